@@ -1,0 +1,34 @@
+"""A labelled table, as read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Features and labels, a row a sample. Nothing is imputed, encoded or scaled yet."""
+
+    name: str
+    features: pd.DataFrame  # float columns and text columns; a missing value is NaN
+    labels: pd.Series  # text
+    notes: tuple[str, ...] = ()  # how the file was read, in plain sentences
+    train_rows: int | None = None  # with a test file: the first so many rows are the training file
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """The distinct labels in natural order, so that 2 comes before 10."""
+        names = pd.Series(sorted(self.labels.unique()))
+        order = pd.to_numeric(names, errors="coerce").sort_values(kind="stable").index
+        return names[order].tolist()
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        """Each sample's class, as a position in `classes`."""
+        return pd.Index(self.classes).get_indexer(self.labels)
+
+    def __repr__(self) -> str:
+        rows, columns = self.features.shape
+        return f"Data({self.name!r}: {rows} rows, {columns} features, {len(self.classes)} classes)"

@@ -1,0 +1,15 @@
+"""Bytes to text, for data files and lab.toml alike."""
+
+from charset_normalizer import from_bytes
+
+from bp_lab.errors import LabError
+
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+
+
+def decode(content: bytes, name: str, encoding: str | None = None) -> tuple[str, str]:
+    """The text of the file called `name`, and the encoding it was saved in."""
+    match = from_bytes(content, cp_isolation=[encoding] if encoding else ENCODINGS).best()
+    if match is None:
+        raise LabError(f"{name} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8.")
+    return str(match), match.encoding
