@@ -29,6 +29,13 @@ class Data:
         """Each sample's class, as a position in `classes`."""
         return pd.Index(self.classes).get_indexer(self.labels)
 
+    def only(self, classes: list[str]) -> "Data":
+        """The samples of these classes."""
+        keep = self.labels.isin(classes).to_numpy()
+        features, labels = (x[keep].reset_index(drop=True) for x in (self.features, self.labels))
+        train_rows = self.train_rows and int(keep[: self.train_rows].sum())
+        return Data(self.name, features, labels, self.notes, train_rows)
+
     def __repr__(self) -> str:
         rows, columns = self.features.shape
         return f"Data({self.name!r}: {rows} rows, {columns} features, {len(self.classes)} classes)"

@@ -9,7 +9,9 @@ ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> tuple[str, str]:
     """The text of the file called `name`, and the encoding it was saved in."""
-    match = from_bytes(content, cp_isolation=[encoding] if encoding else ENCODINGS).best()
+    allowed = [encoding.lower().removesuffix("-sig")] if encoding else ENCODINGS
+    # The default threshold takes a table full of "，" or "?" for noise, and refuses it.
+    match = from_bytes(content, cp_isolation=allowed, threshold=1).best()
     if match is None:
         raise LabError(f"{name} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8.")
     return str(match), match.encoding

@@ -26,3 +26,8 @@ def translations(language: str) -> dict[str, str]:
 def _(text: str) -> str:
     """The text in the current language. Text that is not in the catalogue stays as written."""
     return text if current == "en" else translations(current).get(text, text)
+
+
+def later(text: str) -> str:
+    """Enter a text in the catalogue where it is defined; `_` translates it where it is used."""
+    return text
