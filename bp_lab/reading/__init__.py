@@ -54,9 +54,9 @@ def read(
     if has_decimal_commas(cells, [c for c in columns if features[c].dtype == float]):
         notes.append(_("Commas in numbers are read as decimal marks."))
     if not labelled.all():
-        lines = [f"{file}:{line}" if other else line for file, line in cells.index[~labelled]]
-        note = _("Rows left out for having no label: {count} (line {lines}).")
-        notes.append(note.format(count=len(lines), lines=listing(lines, 4)))
+        file, line = cells.index[labelled.argmin()]
+        note = _("Rows left out for having no label: {count}, starting at line {line} of {file}.")
+        notes.append(note.format(count=(~labelled).sum(), line=line, file=file))
     labels = labels[labelled].astype(str).reset_index(drop=True)
     check_width(features, table.name)
     train_rows = int(labelled[: len(table.cells)].sum()) if other else None

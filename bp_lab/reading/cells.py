@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from math import nan
+from contextlib import suppress
+from math import isnan, nan
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ def number(cell: str) -> float:
 
 
 def is_number(cell: str) -> bool:
-    return not np.isnan(number(cell))
+    return not isnan(number(cell))
 
 
 def is_word(cell: str) -> bool:
@@ -41,6 +42,9 @@ def is_word(cell: str) -> bool:
 
 def numbers(cells: pd.Series) -> pd.Series:
     """`number` for a whole column."""
+    with suppress(ValueError):  # the quick way, for a column of nothing but plain numbers
+        if "_" not in "".join(cells.tolist()):
+            return pd.Series(cells.to_numpy(object).astype(float), cells.index)
     codes, distinct = pd.factorize(cells.to_numpy())
     return pd.Series(np.fromiter(map(number, distinct), float)[codes], cells.index)
 

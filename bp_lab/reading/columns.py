@@ -90,7 +90,7 @@ def is_id(table: Table, name: str) -> bool:
 
 def has_decimal_commas(cells: pd.DataFrame, columns: list[str]) -> bool:
     """Whether numbers are written as 1,5. Stops at a 1,500 or 1.500 that could be either."""
-    texts = (" ".join(cells[c].to_numpy()).replace("，", ",") for c in columns)
+    texts = (" ".join(cells[c].tolist()).replace("，", ",") for c in columns)
     certain = [bool(DECIMAL_COMMA.search(text)) for text in texts if "," in text]
     doubt = re.compile(r"[-+]?[1-9]\d{0,2}" + (r"\." if any(certain) else "[,，]") + r"\d{3}")
     for column in columns if certain else ():

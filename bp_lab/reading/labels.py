@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bp_lab.errors import LabError
+from bp_lab.language import _
 from bp_lab.reading.cells import LABEL_NAME, MISSING, is_word, key, listing, numbers, quote
 from bp_lab.reading.columns import is_numeric, those, to_categories, where
 from bp_lab.reading.grid import MAX_CLASSES
@@ -33,7 +34,7 @@ def find_label(table: Table, columns: list[str]) -> str:
         answer = table.has_header and (classes[last] <= ANSWERS or key(last) == "y")
         if rivals == {last} or answer and not sorted_by:
             return last
-    candidates = named or sorted(classes, key=lambda c: len(classes[c]) > 10)
+    candidates = named or sorted(classes, key=lambda c: (c != last, len(classes[c]) > 10))
     message = (
         f"{table.name}: it is not clear which column is the label. It could be: "
         f"{listing((f'{quote(c)} ({cells[c].nunique()} values)' for c in candidates), 10)}. "
@@ -73,11 +74,16 @@ def to_labels(cells: pd.Series, name: str, notes: list[str]) -> pd.Series:
         raise LabError(f"{where(words)} is not a number, as the other labels are. Correct it.")
     if words.empty:
         count, fractions = found.nunique(), (found % 1 != 0).any()
-        if fractions and count > min(10, len(found) / 4) or count > max(20, len(found) / 2):
+        scattered = count > min(MAX_CLASSES, max(20, len(found) / 2)) and np.ptp(found) >= count
+        if scattered or fractions and count > min(10, len(found) / 4):
             raise continuous(name, str(cells.name), count)
         cells = cells.where(values.notna(), "")
     plain = {value: str(value + 0.0).removesuffix(".0") for value in found.unique()}
-    return to_categories(cells.mask(values.notna(), values.map(plain)), notes)
+    labels = to_categories(cells.mask(values.notna(), values.map(plain)), notes)
+    if marks := sorted(set(cells[labels.isna()]) - {"", "?"}):
+        note = _("These are taken as a missing label, not as a class: {marks}.")
+        notes.append(note.format(marks=listing(map(quote, marks))))
+    return labels
 
 
 def from_one_hot(cells: pd.DataFrame) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -61,7 +62,7 @@ class Pattern:
             values = np.array([number(cell) for cell in cells if is_number(cell)])
             self.filled += 2 * len(cells) > len(sample)
             if len(values) >= max(sum(map(is_word, cells)), 1):
-                self.numbers[i] = values
+                self.numbers[i] = values[np.isfinite(values)]
             elif len(set(cells)) <= len(cells) / 2 + 1:
                 self.counts[i] = Counter()
                 for cell, count in Counter(row[i] for row in whole).items():
@@ -89,8 +90,10 @@ class Pattern:
             return False
         if any(LABEL_NAME.fullmatch(key(cell)) for cell in row):
             return True
-        # Names such as 0, 1, 2 or 400, 410, 420 rise in even steps, and are odd in their columns.
-        named = [(number(row[i]), v) for i, v in self.numbers.items() if is_number(row[i])]
+        if new and all(cell == str(n) for n, cell in enumerate(filter(None, row))):
+            return True
+        # Names such as 1, 2, 3 or 400, 410, 420 rise in even steps, and are odd in their columns.
+        named = [(number(row[i]), v) for i, v in self.numbers.items() if row[i].isdecimal()]
         steps = set(np.diff([name for name, _values in named][: max(3, len(named) - 1)]))
         if len(named) < 3 or len(steps) > 1 or not min(steps) >= 1:
             return False
@@ -113,14 +116,25 @@ class Pattern:
         words = [key(cell) for cell in row if is_word(cell)]
         return len(words) == 1 and bool(TOTAL.fullmatch(words[0])) and not self.votes(row)[2]
 
+    def is_far_out(self, row: list[str]) -> bool:
+        """Whether nearly all its numbers are, like years or sums, far beyond their columns."""
+        far = []
+        for i, values in self.numbers.items():
+            if len(values) >= 20:
+                low, high = np.percentile(values, [10, 90])
+                far.append(high > low and number(row[i]) > high + 10 * (high - low))
+        return sum(far) >= max(2, len(far) - 1) and len(set(row)) > 2
+
     def is_counts(self, row: list[str], rows: int) -> bool:
         """Whether the row gives the number of rows and of features, and perhaps the classes."""
         row = list(filter(None, row))
         if not row[0].isdecimal() or row[1:2] not in ([], [f"{self.width - 1}"], [f"{self.width}"]):
             return False
         _numbers, words, known, _new = self.votes(row)
-        names = len(row) > 3 and words and not known and all(map(is_word, row[2:]))
-        return bool(names) or len(row) < min(self.width, 4) and int(row[0]) == rows
+        names = len(row) > 3 and not known and all(map(is_word, row[2:]))
+        if names and (words or len(row) > self.width):
+            return True
+        return len(row) < min(self.width, 4) and int(row[0]) == rows
 
 
 def find_table(grid: Grid) -> Table:
@@ -165,18 +179,25 @@ def trim(grid: Grid, rows: Rows, pattern: Pattern, notes: list[str]) -> list[str
     if header and len(header) == pattern.width:  # files joined end to end repeat it
         for line in [line for line, row in rows.items() if row[: pattern.width] == header]:
             del rows[line]
-    if at:
-        notes.append(_("Line {line} holds the column names.").format(line=at))
-    else:
-        notes.append(_("There is no header, so the columns are called c1, c2 and so on."))
-    skipped = [
-        f"{line} ({quote(' '.join(row))})"
-        for line, row in grid.rows.items()
-        if line not in rows and line != at
-    ]
-    if skipped:
-        notes.append(_("Lines skipped as not data: {lines}.").format(lines=listing(skipped, 4)))
+    for line in [max(rows), *([] if at else [min(rows)])] if rows else []:
+        if len(rows[line]) >= pattern.width and pattern.is_far_out(rows[line]):
+            raise LabError(
+                f"{grid.name}, line {line}: these numbers are far larger than the rest. If they "
+                "are column names, put a letter before each; if totals, delete the line; if a "
+                "sample, move it to the middle of the table."
+            )
+    notes += describe(grid.rows, rows, at)
     return header
+
+
+def describe(every: Rows, data: Rows, header: int) -> Iterator[str]:
+    if header:
+        yield _("Line {line} holds the column names.").format(line=header)
+    else:
+        yield _("There is no header, so the columns are called c1, c2 and so on.")
+    if skipped := sorted(every.keys() - data.keys() - {header}):
+        lines = (f"{line} ({quote(' '.join(every[line]))})" for line in skipped)
+        yield _("Lines skipped as not data: {lines}.").format(lines=listing(lines, 4))
 
 
 def find_header(grid: Grid, rows: Rows, pattern: Pattern) -> int:

@@ -23,7 +23,7 @@ def read_text(content: bytes, name: str, encoding: str | None) -> Grid:
             f"{name} is not a plain-text table. Save it as CSV or xlsx, or, if it is text, "
             "name its encoding with --encoding (such as utf-16-le)."
         )
-    text = re.sub(r"\r+\n?", "\n", text).replace("\0", "").replace("\ufeff", "").rstrip("\x1a")
+    text = re.sub(r"\r(\r?\n)?", "\n", text).replace("\0", "").replace("\ufeff", "").rstrip("\x1a")
     check_size(name, sum(1 for _line in islice(re.finditer(r"\w.*", text), MAX_ROWS + 2 * MARGIN)))
     encoding = encoding.upper().replace("_", "-")
     if re.search(r"(?im)^[ \t]*@relation\s", text[:100_000]):
@@ -74,13 +74,13 @@ def close_up(rows: Rows) -> Rows:
 
 
 def find_separator(text: str, name: str) -> str:
-    """Of the separators that split the first lines evenly, the one that leaves most numbers."""
+    """Of the separators that split the first lines evenly, the one that keeps most in numbers."""
     sample = "\n".join(text[:100_000].split("\n")[:300])
     sample = re.sub(r'"([^"\n]*)"', lambda cell: "0" if is_number(cell[1]) else "x", sample)
     rows = {s: split(sample, s, name, quoting=csv.QUOTE_NONE).values() for s in "\t;,，| "}
     cells = {s: [cell for row in rows[s] for cell in row] for s in rows}
     even = {s: usual_width(rows[s])[1] for s in rows}
-    numeric = {s: sum(map(is_number, cells[s])) / max(len(cells[s]), 1) for s in rows}
+    numeric = {s: len("".join(filter(is_number, cells[s]))) for s in rows}
     if even["，"] <= even[","]:
         del even["，"]
     fitting = [s for s in even if s != " " and 2 * even[s] > max(even.values())]
