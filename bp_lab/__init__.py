@@ -19,16 +19,16 @@ MODULES = {
     "scaling": ["preprocessor"],
     "coding": ["codes", "predict"],
     "sweeping": ["sweep"],
-    "stats": ["compare", "interval", "ratio", "summary", "epochs_to_target", "verdict"],
+    "stats": ["compare", "interval", "ratio", "share"],
     "estimator": ["BPClassifier"],
     "tuning": ["tune"],
-    "notebook": ["setup", "say", "figure", "table", "source", "listing", "included"],
-    "wording": ["listed", "mean_sd", "count_of"],
-    "theme": ["COLOURS", "panels", "log_axis"],
+    "notebook": ["setup", "say", "figure", "table", "source", "included"],
+    "wording": ["listed", "mean_sd"],
+    "theme": ["COLOURS", "panels"],
     "diagrams": ["draw_neuron", "draw_network"],
     "plots": ["pair_plot", "confusion", "sample_strip", "regions"],
-    "provenance": ["versions", "settings_table", "gradient_check"],
-    "widgets": ["Playground"],
+    "provenance": ["versions", "settings_table"],
+    "widgets": ["playground"],
 }
 HOME = {name: module for module, names in MODULES.items() for name in names}
 __all__ = list(HOME)

@@ -16,7 +16,7 @@ from bp_lab.errors import LabError, nearest
 from bp_lab.language import _, later
 
 BUNDLED = "iris", "wine", "breast_cancer", "digits"
-SCALINGS = "zscore", "minmax", "centre", "whiten", "none"
+SCALINGS = "zscore", "minmax", "centre", "common", "whiten", "none"
 SCHEDULES = "constant", "adaptive", "dynamic"
 FILE_KEYS = "test_data", "label", "drop", "sheet", "encoding"  # they describe the file in `data`
 HANDOVER = "BP_LAB_SETTINGS"  # how `bp-lab report` passes its settings to the notebooks

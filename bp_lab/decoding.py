@@ -11,7 +11,9 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> tuple[str,
     """The text of the file called `name`, and the encoding it was saved in."""
     allowed = [encoding.lower().removesuffix("-sig")] if encoding else ENCODINGS
     # The default threshold takes a table full of "，" or "?" for noise, and refuses it.
-    match = from_bytes(content, cp_isolation=allowed, threshold=1).best()
+    matches = from_bytes(content, cp_isolation=allowed, threshold=1)
+    # Best first; but bytes that are valid UTF-8 are so by design, however they score.
+    match = max(matches, key=lambda m: "utf_8" in m.could_be_from_charset, default=None)
     if match is None:
         raise LabError(f"{name} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8.")
     return str(match), match.encoding

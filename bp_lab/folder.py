@@ -16,18 +16,18 @@ def current() -> Path:
 def notebooks(folder: Path) -> Path:
     """The folder's own notebooks; for a folder that is no lab, the ones that come with bp-lab."""
     own = folder / "notebooks"
-    return own if (folder / "lab.toml").is_file() and own.is_dir() else shipped_notebooks()
+    return own if (folder / "lab.toml").is_file() and own.is_dir() else shipped("notebooks")
 
 
-def shipped_notebooks() -> Path:
-    in_wheel = PACKAGE / "notebooks"
-    return in_wheel if in_wheel.is_dir() else PACKAGE.parent / "notebooks"
+def shipped(name: str) -> Path:
+    """A file that comes with bp-lab. A wheel has some inside the package, a checkout beside it."""
+    return PACKAGE / name if (PACKAGE / name).exists() else PACKAGE.parent / name
 
 
 def core(folder: Path) -> Path:
     """The folder's own bp_core.py, or else the one that comes with bp-lab."""
     own = folder / "bp_core.py"
-    return own if own.is_file() else PACKAGE.parent / "bp_core.py"
+    return own if own.is_file() else shipped("bp_core.py")
 
 
 def prefer_own_core() -> None:

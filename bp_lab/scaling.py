@@ -34,6 +34,17 @@ class Whitener(TransformerMixin, BaseEstimator):
         return self.standard_.transform(X) @ self.matrix_
 
 
+class CommonScaler(TransformerMixin, BaseEstimator):
+    """Centres the features and divides all by one number, which suits features in one unit."""
+
+    def fit(self, X: np.ndarray, y: object = None) -> "CommonScaler":
+        self.mean_, self.scale_ = X.mean(axis=0), np.sqrt(X.var(axis=0).mean()) or 1
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return (X - self.mean_) / self.scale_
+
+
 def scaler(scaling: str) -> TransformerMixin:
     if scaling not in SCALINGS:
         raise LabError(f"scaling must be one of {', '.join(SCALINGS)}, not {scaling!r}.")
@@ -41,6 +52,7 @@ def scaler(scaling: str) -> TransformerMixin:
         "zscore": StandardScaler(),
         "minmax": MinMaxScaler(),
         "centre": StandardScaler(with_std=False),
+        "common": CommonScaler(),
         "whiten": Whitener(),
         "none": FunctionTransformer(),
     }[scaling]

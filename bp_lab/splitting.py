@@ -32,6 +32,13 @@ class Split:
     y_test: np.ndarray
     preprocessor: ColumnTransformer
 
+    @property
+    def inputs(self) -> list[str]:
+        """A name for each column of X: the numeric features, then one for each text value."""
+        (_, _, numbers), (_, encoder, words) = self.preprocessor.transformers_[:2]
+        values = zip(words, encoder.categories_, strict=True) if words else ()
+        return [*numbers, *(f"{word} = {value}" for word, seen in values for value in seen)]
+
     def __repr__(self) -> str:
         return f"Split({self.rule}: {len(self.train)} training and {len(self.test)} test samples)"
 

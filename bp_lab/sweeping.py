@@ -170,7 +170,7 @@ def outcomes(
     right = np.round(fit.accuracy.astype(float) * samples)
     accuracy, errors = 100 * right / samples, test_error(fit.network)
     reached = accuracy >= target
-    to_target = np.where(reached.any(axis=1), reached.argmax(axis=1), np.nan)
+    to_target = np.where(reached.any(axis=1), reached.argmax(axis=1), np.inf)
     watched = {epoch: test_error(net) for epoch, net in fit.snapshots.items()}
     for i, (member, w) in enumerate(zip(piece, fit.network.vector(), strict=True)):
         row = member.shown | {

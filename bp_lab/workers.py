@@ -70,7 +70,7 @@ def cores() -> int:
 
 def train_all(jobs: Iterable[Job], plan: Sequence[tuple[Load, int]]) -> Iterator[bp.Fit]:
     """Each job's fit, in order. `plan` has the load and the number of runs of each job."""
-    from tqdm.auto import tqdm
+    from tqdm import tqdm
 
     seconds = [load.seconds(runs) for load, runs in plan]
     affordable = int(MEMORY // (WORKER_BYTES + max(load.bytes() for load, _runs in plan)))

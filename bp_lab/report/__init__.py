@@ -1,0 +1,1 @@
+"""From notebooks to the report: `build` runs the other files in turn."""

@@ -1,0 +1,108 @@
+// A pandoc template. Numbers and cross-references arrive ready-made from report.lua.
+#let zh = $if(zh)$true$else$false$endif$
+#let accent = rgb("#004488")
+#let latin = if zh { (name: "Libertinus Serif", covers: "latin-in-cjk") } else { "Libertinus Serif" }
+#let serif = (latin, "Noto Serif SC")
+// The Chinese fonts have no bold, so emphasis is set in the sans.
+#let emphatic = (latin, "Noto Sans SC")
+#let display = if zh { "Noto Sans SC" } else { emphatic }
+
+#set document(title: [$title$], date: datetime.today())
+#set text(font: serif, size: 10.5pt, lang: if zh { "zh" } else { "en" }, region: if zh { "cn" } else { "gb" })
+#set par(justify: true, leading: if zh { 0.85em } else { 0.62em }, spacing: if zh { 0.95em } else { 0.9em })
+#set par(first-line-indent: (amount: 2em, all: true)) if zh
+#set smartquote(enabled: false)
+#set list(indent: 1em, spacing: 0.9em)
+#set enum(indent: 1em, spacing: 0.9em)
+#show strong: set text(font: emphatic)
+#show math.equation: set text(font: ("New Computer Modern Math", "Noto Serif SC"))
+#show link: set text(fill: accent)
+
+#show heading: set text(font: display, fill: accent, hyphenate: false)
+#show heading: set par(justify: false)
+#show heading: set block(above: 1.5em, below: 0.9em)
+#show heading.where(level: 1): set text(size: 16pt)
+#show heading.where(level: 2): set text(size: 13pt)
+#show heading.where(level: 3): set text(size: 11pt, fill: black)
+
+#show raw: set text(font: ("DejaVu Sans Mono", "Noto Sans SC"))
+#show raw.where(block: true): it => {
+  set text(size: 7.2pt)
+  set par(justify: false, leading: 0.5em, first-line-indent: 0pt)
+  let long = it.lines.len() > 18
+  block(width: 100%, inset: 7pt, fill: luma(247), radius: 2pt, breakable: long, it)
+}
+
+#let caption-text(body) = {
+  set text(size: 9.3pt)
+  set par(first-line-indent: 0pt, leading: if zh { 0.7em } else { 0.55em })
+  align(center, block(inset: (x: 1.2em), align(left, body)))
+}
+#let lab-figure(picture, words) = block(width: 100%, breakable: false, above: 1.3em, below: 1.4em, {
+  set par(first-line-indent: 0pt)
+  align(center, picture)
+  v(-0.2em)
+  caption-text(words)
+})
+#let lab-caption(words) = block(width: 100%, sticky: true, above: 1.4em, below: 0.7em, caption-text(words))
+#let lab-equation(number, body) = block(width: 100%, grid(
+  columns: (2em, 1fr, 2em), align: horizon, [], body, align(right, number),
+))
+#let horizontalrule = line(length: 100%, stroke: 0.4pt)
+
+// Three-line tables. One with too many columns to wrap is scaled down to fit.
+#set table(stroke: none, inset: (x: 6pt, y: 3.6pt))
+#set table.hline(stroke: 0.4pt)
+#show table.cell.where(y: 0): set text(font: emphatic, weight: "bold")
+#show table: it => layout(room => {
+  set text(size: 9.3pt, hyphenate: false, number-width: "tabular")
+  set par(justify: false, first-line-indent: 0pt, leading: 0.5em)
+  let ruled(breakable) = block(stroke: (y: 0.9pt), inset: (y: 1.5pt), breakable: breakable, it)
+  let natural = measure(ruled(false))
+  block(width: 100%, below: 1.4em, align(center, if it.columns.len() > 7 and natural.width > room.width {
+    scale(room.width / natural.width * 100%, reflow: true, box(width: natural.width, ruled(true)))
+  } else {
+    ruled(natural.height > 9cm)
+  }))
+})
+#show table: set block(below: 1.4em)
+
+#set page(paper: "a4", margin: (x: 2.5cm, top: 2.5cm, bottom: 2.4cm))
+$if(draft)$
+#set page(header: align(center, text(fill: rgb("#BB5566"), font: emphatic, weight: "bold")[$draft$]))
+$endif$
+
+#page({
+  set align(center)
+  set par(justify: false, first-line-indent: 0pt)
+  v(1.1fr)
+  text(font: display, size: 15pt, tracking: if zh { 0.6em } else { 0.12em }, fill: luma(80), upper[$kind$])
+  v(1.2em)
+  line(length: 100%, stroke: 1.2pt + accent)
+  v(1.2em)
+  text(font: display, size: 25pt, weight: "bold", fill: accent, hyphenate: false)[$title$]
+  v(1.2em)
+  line(length: 100%, stroke: 0.5pt + accent)
+  v(1fr)
+  set text(size: 12.5pt)
+  grid(
+    columns: 2, column-gutter: 1.5em, row-gutter: 1.2em, align: (right, left),
+$for(cover)$
+    strong[$cover.label$], [$cover.value$],
+$endfor$
+  )
+  v(1.2fr)
+})
+
+#page({
+  show outline.entry.where(level: 1): set block(above: 1.4em)
+  show outline.entry.where(level: 1): set text(font: emphatic, weight: "bold")
+  show outline.entry.where(level: 2): set block(above: 0.95em)
+  show link: set text(fill: black)
+  outline(title: [$contents$], depth: 2, indent: 1.2em)
+})
+
+#set page(numbering: "1")
+#counter(page).update(1)
+
+$body$

@@ -1,0 +1,95 @@
+"""The steps from a lab folder to its report."""
+
+import json
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from bp_lab import editions, folder, language
+from bp_lab.config import Settings
+from bp_lab.data import Data
+from bp_lab.report.archive import contents, write_zip
+from bp_lab.report.chapters import chosen
+from bp_lab.report.document import assemble
+from bp_lab.report.execute import Kernels
+from bp_lab.report.formats import write_html, write_pdf
+from bp_lab.report.publish import publish, workspace
+from bp_lab.report.word import write_word
+
+REPORTS = "report.pdf", "report.html", "report.docx"
+LARGE_FILE = 5e6  # bytes; beyond this, chapters run one at a time to bound the memory
+
+
+def build(root: Path, s: Settings, out: Path) -> None:
+    began, paths = time.perf_counter(), chosen(root, s)
+    language.use(s.language)
+    with workspace(out) as work:
+        with Kernels(root, s, kernel_count(s, len(paths))) as kernels:
+            from bp_lab.loading import is_iris, load_named  # slow imports, while the kernels start
+
+            data = load_named(s)
+            notebooks = prepare(paths, s.language, is_iris(data))
+            kernels.run(notebooks)
+        print("Writing PDF, HTML, Word and zip", flush=True)
+        names = write(work, root, s, data, notebooks)
+        for path in publish(work, names, out):
+            print(f"A file there had been changed since it was written. It is kept as {path}")
+    print(f"Wrote {out / REPORTS[0]}, .html, .docx and .zip in {time.perf_counter() - began:.0f} s")
+
+
+def kernel_count(s: Settings, chapters: int) -> int:
+    files = [Path(name) for name in (s.data, s.test_data) if Path(name).is_file()]
+    large = sum(path.stat().st_size for path in files) > LARGE_FILE
+    return 1 if large else min(os.cpu_count() or 1, 2, chapters)
+
+
+def prepare(paths: list[Path], tongue: str, iris: bool) -> dict[Path, NotebookNode]:
+    """The notebooks in the report's language. Cells tagged "iris" are for that data alone."""
+    notebooks = {path: editions.read(path, tongue) for path in paths}
+    for notebook in notebooks.values():
+        for place, cell in enumerate(notebook.cells, 1):
+            cell.metadata["place"] = place
+        notebook.cells = [c for c in notebook.cells if iris or "iris" not in editions.tags(c)]
+    return {path: notebook for path, notebook in notebooks.items() if notebook.cells}
+
+
+def write(
+    work: Path, root: Path, s: Settings, data: Data, notebooks: dict[Path, NotebookNode]
+) -> list[str]:
+    """Write every file of the export into `work`, and name them."""
+    document, files = assemble(notebooks, s)
+    for name, content in files.items():
+        (work / name).parent.mkdir(exist_ok=True)
+        (work / name).write_bytes(content)
+    (work / "document.json").write_text(json.dumps(document, ensure_ascii=False), "utf-8")
+    place = folder.notebooks(root)
+    with ThreadPoolExecutor() as threads:
+        tasks = [
+            threads.submit(write_pdf, work, place),
+            threads.submit(write_html, work, place),
+            threads.submit(write_word, work, place, s.language, document["words"]["draft"]),
+        ]
+    for task in tasks:
+        task.result()
+    results = files | {name: (work / name).read_bytes() for name in REPORTS}
+    write_zip(work / "report.zip", results | contents(root, s, data, notebooks))
+    return [*results, "report.zip"]
+
+
+def refresh(root: Path, s: Settings) -> None:
+    """Run the folder's notebooks as Jupyter would, and store their outputs in them."""
+    paths = sorted((root / "notebooks").glob("*.ipynb"))
+    notebooks = {path: nbformat.read(path, as_version=4) for path in paths}
+    for notebook in notebooks.values():
+        for place, cell in enumerate(notebook.cells, 1):
+            cell.metadata["place"] = place
+    with Kernels(root, s, kernel_count(s, len(paths)), for_report=False) as kernels:
+        kernels.run(notebooks)
+    for path, notebook in notebooks.items():
+        spare = path.with_suffix(".part")
+        spare.write_text(nbformat.writes(notebook) + "\n", "utf-8", newline="\n")
+        spare.replace(path)

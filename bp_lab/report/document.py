@@ -1,0 +1,141 @@
+"""An nbconvert exporter that turns executed notebooks into the blocks of one document.
+
+assets/report.lua reads the blocks into pandoc. Each is parsed alone, so that a slip in one cell,
+such as an unclosed code fence, cannot swallow the next.
+"""
+
+import base64
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from nbconvert.exporters import Exporter
+from nbformat import NotebookNode
+
+from bp_lab.config import Settings
+from bp_lab.editions import tags
+from bp_lab.errors import LabError
+from bp_lab.language import _
+from bp_lab.report.chapters import FIRST, LAST, number
+from bp_lab.report.execute import ANSI
+
+Block = dict[str, Any]
+# Code is matched first so that it is skipped. Jupyter takes "$ x $" for mathematics; pandoc doesn't.
+SPACED_MATHS = re.compile(r"(```.*?```|`[^`\n]*`|\$\$.*?\$\$|\\\$)|\$([^$\n]+)\$(?!\d)", re.DOTALL)
+PICTURES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
+
+
+class ChapterExporter(Exporter):
+    """Gives a notebook's blocks as JSON, and its figures and tables in resources["outputs"]."""
+
+    export_from_notebook = "bp-lab report blocks"
+
+    def from_notebook_node(self, nb: Any, resources: Any = None, **kw: Any) -> tuple[Any, Any]:
+        self.name, self.files = resources["unique_key"], resources["outputs"]
+        blocks: list[Block] = []
+        for cell, following in zip(nb.cells, [*nb.cells[1:], None], strict=True):
+            if cell.cell_type == "markdown":
+                blocks += self.markdown(cell, following)
+            elif cell.cell_type == "code" and cell.source.strip():
+                blocks.append({"kind": "code", "text": cell.source})
+                blocks += filter(None, map(self.output, cell.outputs))
+        return json.dumps(blocks), resources
+
+    def markdown(self, cell: NotebookNode, following: NotebookNode | None) -> Iterator[Block]:
+        text = cell.source
+        if "reflections" in tags(cell):
+            hint = _("*Write your own thoughts here. The report leaves this out until you do.*")
+            text = text.replace(hint, "").strip()
+            bare = text.startswith("#") and "\n" not in text
+            if bare and (following is None or following.source.startswith("#")):
+                return
+        for name, bundle in cell.get("attachments", {}).items():
+            for path in self.save(bundle).values():
+                text = re.sub(f"attachment:({re.escape(name)}|{re.escape(quote(name))})", path, text)
+        yield prose(text)
+
+    def output(self, output: NotebookNode) -> Block | None:
+        if output.output_type != "display_data" and output.output_type != "execute_result":
+            return {"kind": "text", "text": ANSI.sub("", output.get("text", "")).rstrip()}
+        data, about = output.data, output.metadata.get("bp_lab", {})
+        if about.get("kind") == "caption":
+            return None
+        if about.get("kind") == "table":
+            self.add(f"tables/{about['key']}.csv", about.pop("csv").encode("utf-8-sig"))
+            return about | {"text": data["text/html"]}
+        if pictures := self.save(data, about.get("key")):
+            if "png" in pictures:  # an untrusted notebook would show the SVG as a blank
+                data.pop("image/svg+xml", None)
+            return {"kind": "figure"} | about | pictures
+        if "text/html" in data:
+            return {"kind": "table", "text": data["text/html"]}
+        for form in "text/markdown", "text/latex":
+            if form in data:
+                return prose(data[form])
+        plain = data.get("text/plain", "")
+        mere_object = re.match(r"[\[(]?<[^\n]*>|Text\(", plain)  # a plotting call's return value
+        return None if mere_object else {"kind": "text", "text": plain}
+
+    def save(self, bundle: dict[str, str], key: str | None = None) -> dict[str, str]:
+        """Store a picture in each form it comes in, and give the paths by form."""
+        count = len({name.rsplit(".", 1)[0] for name in self.files if self.name in name})
+        paths = {}
+        for mime, form in PICTURES.items():
+            if mime in bundle:
+                paths[form] = f"figures/{key or f'{self.name}-{count + 1}'}.{form}"
+                content = bundle[mime]
+                self.add(paths[form], content.encode() if form == "svg" else base64.b64decode(content))
+        return paths
+
+    def add(self, path: str, content: bytes) -> None:
+        if path.casefold() in map(str.casefold, self.files):
+            raise LabError(f'{self.name}: the key "{Path(path).stem}" is used twice. Rename one.')
+        self.files[path] = content
+
+
+def prose(text: str) -> Block:
+    tight = SPACED_MATHS.sub(lambda match: match[1] or f"${match[2].strip()}$", text)
+    return {"kind": "markdown", "text": tight}
+
+
+def assemble(notebooks: dict[Path, NotebookNode], s: Settings) -> tuple[Block, dict[str, bytes]]:
+    """The whole document, and the files of its figures and tables."""
+    files: dict[str, bytes] = {}
+    chapters: list[Block] = []
+    for path, notebook in notebooks.items():
+        resources = {"unique_key": re.sub(r"\W", "_", path.stem), "outputs": files}
+        blocks = json.loads(ChapterExporter().from_notebook_node(notebook, resources)[0])
+        experiment = number(path) not in (FIRST, LAST)
+        if experiment and not any(chapter["shift"] for chapter in chapters):
+            heading = prose("# " + _("Experiments and results"))
+            chapters.append({"name": "", "shift": 0, "blocks": [heading]})
+        chapters.append({"name": path.name, "shift": int(experiment), "blocks": blocks})
+    return {"chapters": chapters, **front_matter(s)}, files
+
+
+def front_matter(s: Settings) -> Block:
+    cover = [
+        [_("Name"), s.name],
+        [_("Student number"), s.student_number],
+        [_("Course"), s.course],
+        [_("Teacher"), s.teacher],
+        [_("Date"), s.date],
+    ]
+    words = {
+        "title": s.title or _("Training a Single-Hidden-Layer Network by Back-Propagation"),
+        "kind": _("Laboratory Report"),
+        "draft": _("Draft: few runs and epochs") if s.quick else "",
+        "contents": _("Contents"),
+        "code": _("Code"),
+    }
+    names = {
+        "figure": _("Figure {number}"),
+        "table": _("Table {number}"),
+        "equation": _("Equation ({number})"),
+        "section": _("Section {number}"),
+    }
+    filled = [row for row in cover if row[1].strip()]
+    return {"language": s.language, "cover": filled, "words": words, "names": names}

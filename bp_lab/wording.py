@@ -1,0 +1,85 @@
+"""Numbers and names as a sentence, a table head or an axis shows them."""
+
+import re
+import string
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bp_lab.language import _, later
+
+LABELS = {
+    "accuracy": later("Training accuracy (%)"),
+    "activation": later("Activation"),
+    "batch_size": later("Batch size"),
+    "converged": later("Runs converged"),
+    "current_rate": later("Learning rate"),
+    "epoch": later("Epoch"),
+    "epochs": later("Epochs"),
+    "final_loss": later("Final loss"),
+    "hidden": later("Hidden units"),
+    "loss": later("Loss"),
+    "method": later("Method"),
+    "momentum": later("Momentum"),
+    "rate": later("Learning rate"),
+    "run": later("Run"),
+    "scaling": later("Scaling"),
+    "schedule": later("Schedule"),
+    "test_accuracy": later("Test accuracy (%)"),
+    "test_error": later("Test error (%)"),
+    "threshold": later("Error threshold"),
+    "to_target": later("Epochs to target"),
+    "train_error": later("Training error (%)"),
+    "updates": later("Updates"),
+    "weight_decay": later("Weight decay"),
+}
+SPECS = dict.fromkeys(["rate", "momentum", "weight_decay", "threshold"], "g")
+SPECS |= dict.fromkeys(["epochs", "to_target", "updates"], ".0f") | {"final_loss": ".4f"}
+
+
+def label(column: Any) -> Any:
+    """What a column of a study is called in the report. Any other name stays as it is."""
+    return _(LABELS[column]) if column in LABELS else column
+
+
+def cell(value: Any, column: Any = None) -> str:
+    if pd.isna(value):
+        return "–"
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    if np.isinf(value):
+        return _("not reached")
+    return format(value, SPECS.get(column, ".2f")).replace("-", "−")
+
+
+def mean_sd(values: Iterable[float]) -> str:
+    sample = pd.Series(values)
+    return f"{sample.mean():.2f} ± {sample.std():.2f}"
+
+
+def listed(items: Iterable[Any], most: int = 8) -> str:
+    """Items as a phrase: a, b and c."""
+    words = [f"{item:g}" if isinstance(item, float) else str(item) for item in items]
+    if len(words) > most:
+        words[most - 2 :] = [_("{count} more").format(count=len(words) - most + 2)]
+    if len(words) < 2:
+        return "".join(words)
+    first = words[0]
+    for word in words[1:-1]:
+        first = _("{first}, {second}").format(first=first, second=word)
+    return _("{first} and {last}").format(first=first, last=words[-1])
+
+
+def escape(text: str) -> str:
+    """Markdown that shows this text and nothing else, in Jupyter and in the report."""
+    marked = re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", " ".join(text.split()))
+    return marked.replace(r"\$", r"<span>\$</span>")  # alone in its element, it pairs with no other
+
+
+class Prose(string.Formatter):
+    """Fills in a Markdown sentence. Whatever is filled in stays text."""
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        return escape(format(value, format_spec))
