@@ -172,6 +172,11 @@ def decode(O: Array, codes: Array | None = None) -> Array:
     return winner
 
 
+def unless_one_hot(codes: Array) -> Array | None:
+    """With one-hot codes the nearest is simply the largest output, so `decode` needs none."""
+    return None if np.array_equal(codes > 0, np.eye(len(codes))) else codes
+
+
 # ---- Schedules: after each epoch, the next rate and whether to keep the step ----
 
 
@@ -260,7 +265,7 @@ def train(
     with np.errstate(all="ignore"):  # an overflow is reported in Fit.stopped
         run = start(net, X, T, config, seed)
         codes = np.asarray(class_codes(net, T) if codes is None else codes, run.w.dtype)
-        w, curves, epochs, stopped, saved = loop(net, run, config, codes, set(snapshots))
+        w, curves, epochs, stopped, saved = loop(net, run, config, unless_one_hot(codes), snapshots)
     which = slice(None) if net.W1.ndim > 2 else 0  # a single network has no stack axis
     carried = np.minimum(np.arange(epochs.max() + 1), epochs[:, None])
     loss, right, rate = curves[:, carried, np.arange(len(w))[:, None]][:, which]
@@ -269,10 +274,9 @@ def train(
     return Fit(net.with_vector(w[which]), loss, right / run.X.shape[-1], rate, *ends, networks)
 
 
-def loop(net: Network, run: SimpleNamespace, config: Config, codes: Array, wanted: set) -> tuple:
+def loop(net: Network, run: SimpleNamespace, config: Config, codes: Any, wanted: Any) -> tuple:
     """Epoch after epoch: step, keep a record, and take finished runs out of the stack."""
-    unless_one_hot = None if np.array_equal(codes, np.eye(len(codes))) else codes
-    run.y = decode(run.T, unless_one_hot).astype(np.int16)
+    run.y = decode(run.T, codes).astype(np.int16)
     w, saved = run.w.copy(), {}
     loss, right, rate = curves = np.empty((3, config.epochs + 1, len(w)), w.dtype)
     epochs, stopped = np.full(len(w), config.epochs), np.full(len(w), "epochs", "U8")
@@ -281,7 +285,7 @@ def loop(net: Network, run: SimpleNamespace, config: Config, codes: Array, wante
         if config.goal is not None:
             stops["goal"] = run.loss < run.goal
         loss[number][run.row], rate[number][run.row] = run.loss, run.rate
-        right[number][run.row] = (decode(run.O, unless_one_hot) == run.y).sum(1, np.int32)
+        right[number][run.row] = (decode(run.O, codes) == run.y).sum(1, np.int32)
         if number in wanted:
             w[run.row] = run.w
             saved[number] = w.copy()

@@ -23,7 +23,7 @@ MODULES = {
     "estimator": ["BPClassifier"],
     "tuning": ["tune"],
     "notebook": ["setup", "say", "figure", "table", "source", "included"],
-    "wording": ["listed", "mean_sd"],
+    "wording": ["listed", "joined", "mean_sd"],
     "theme": ["COLOURS", "panels"],
     "diagrams": ["draw_neuron", "draw_network"],
     "plots": ["pair_plot", "confusion", "sample_strip", "regions"],

@@ -75,7 +75,9 @@ def data(data: str, test_data: str = "", **options: Any) -> None:
     found = load(data, test=test_data, **options)
     print(found, *found.notes, sep="\n")
     counts = found.labels.value_counts()[found.classes]
-    print("\nClasses:", ", ".join(f"{name} ({count})" for name, count in counts.items()), end="\n\n")
+    print(
+        "\nClasses:", ", ".join(f"{name} ({count})" for name, count in counts.items()), end="\n\n"
+    )
     print(found.features.join(found.labels, rsuffix=" (label)").head().to_string(max_cols=12))
 
 

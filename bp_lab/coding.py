@@ -12,7 +12,9 @@ PAIRS = {"sigmoid": [[0, 0], [0, 1], [1, 1]], "tanh": [[1, 1], [1, -1], [-1, -1]
 def codes(code: str, classes: int, activation: str = "sigmoid") -> np.ndarray:
     """A row for each class: "one_hot", "single" (two classes) or "pair" (three classes)."""
     if activation not in bp.ACTIVATIONS:
-        raise LabError(f"activation must be one of {', '.join(bp.ACTIVATIONS)}, not {activation!r}.")
+        raise LabError(
+            f"activation must be one of {', '.join(bp.ACTIVATIONS)}, not {activation!r}."
+        )
     low = bp.ACTIVATIONS[activation].low
     if code == "one_hot":
         return np.where(np.eye(classes), 1.0, low)
@@ -27,5 +29,4 @@ def codes(code: str, classes: int, activation: str = "sigmoid") -> np.ndarray:
 def predict(network: bp.Network, X: np.ndarray, table: np.ndarray | None = None) -> np.ndarray:
     """The class of each row of X: the nearest row of the code table, or the largest output."""
     O = network.outputs(X).mT
-    one_hot = table is None or np.array_equal(table, np.eye(len(table)))
-    return bp.decode(O, None if one_hot else np.asarray(table, O.dtype))
+    return bp.decode(O, None if table is None else bp.unless_one_hot(np.asarray(table, O.dtype)))

@@ -43,7 +43,10 @@ def draw_network(ax: Axes, inputs: list[str], hidden: int, outputs: list[str]) -
         if x:
             links = [[(x - 1, a), (x, b)] for a in places[x - 1].values() for b in ys]
             ax.add_collection(LineCollection(links, colors="0.7", linewidths=0.4, zorder=1))
-    for names, place, x, side in (inputs, places[0], -0.13, "right"), (outputs, places[2], 2.13, "left"):
+    for names, place, x, side in (
+        (inputs, places[0], -0.13, "right"),
+        (outputs, places[2], 2.13, "left"),
+    ):
         for unit, y in place.items():
             plain(ax.text(x, y, shorten(names[unit], 16), ha=side, va="center", size=8))
     ax.set(xlim=(-1, 3), ylim=(-0.56, 0.7))

@@ -56,7 +56,9 @@ def locate(name: str | Path) -> Path:
         if place.exists():
             return place
     others = [file.name for file in path.parent.glob("*.*") if file.is_file()]
-    raise LabError(f'There is no file {path}. Nearest: "{nearest(path.name, [*BUNDLED, *others])}".')
+    raise LabError(
+        f'There is no file {path}. Nearest: "{nearest(path.name, [*BUNDLED, *others])}".'
+    )
 
 
 def bundled(name: str, drop: list[str]) -> Data:

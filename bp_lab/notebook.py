@@ -19,7 +19,7 @@ from bp_lab import language as languages
 from bp_lab.errors import LabError
 from bp_lab.language import _
 from bp_lab.report.chapters import chosen, number
-from bp_lab.wording import Prose
+from bp_lab.wording import Prose, joined
 
 
 def for_report() -> bool:
@@ -46,7 +46,7 @@ def included(chapter: int) -> bool:
 
 
 def fill(sentences: tuple[str, ...], values: dict[str, Any]) -> str:
-    text = ("" if languages.current == "zh" else " ").join(filter(None, sentences))
+    text = joined(sentences)
     return Prose().format(text, **values) if values else text
 
 
@@ -77,14 +77,20 @@ def figure(key: str, text: str, **values: Any) -> None:
     caption("figure", key, _("Figure"), text)
 
 
-def table(key: str, text: str, frame: pd.DataFrame, rows: Any = None, **values: Any) -> None:
-    """Show a table, or only `rows` of it, with a caption. All of it goes into tables/KEY.csv."""
-    text = fill((text,), values)
+def table(key: str, text: str, frame: pd.DataFrame, most: int | None = None, **values: Any) -> None:
+    """Show a table, or its first `most` rows, with a caption. All goes into tables/KEY.csv."""
+    if most is not None and len(frame) > most:
+        rest = _("The first {most} of {count} rows are shown; tables/{key}.csv has them all.")
+        text = joined(
+            [fill((text,), values), fill((rest,), {"most": most, "count": len(frame), "key": key})]
+        )
+    else:
+        text = fill((text,), values)
     about = {"kind": "table", "key": key, "caption": text}
     if for_report():
         about["csv"] = tables.as_csv(frame)
     caption("table", key, _("Table"), text)
-    html = tables.as_html(frame if rows is None else frame.loc[rows])
+    html = tables.as_html(frame.iloc[:most])
     display({"text/html": html}, raw=True, metadata={"bp_lab": about})
 
 

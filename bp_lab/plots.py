@@ -133,7 +133,9 @@ class Plane:
         tints = 0.72 + 0.28 * to_rgba_array(COLOURS)
         image = tints[found.reshape(self.grid.shape[:2]) % len(COLOURS)]
         image[1:][(image[1:] != image[:-1]).any(axis=-1)] = 0.5, 0.5, 0.5, 1  # borders, for print
-        ax.imshow(image, origin="lower", extent=self.extent, aspect="auto", interpolation="bilinear")
+        ax.imshow(
+            image, origin="lower", extent=self.extent, aspect="auto", interpolation="bilinear"
+        )
         scatter(ax, self.points, self.split.y_test, size=4.5, edge=0.3)
         rows = spaced(len(self.points), MOST_POINTS)
         wrong = rows[predict(network, self.split.X_test[rows]) != self.split.y_test[rows]]

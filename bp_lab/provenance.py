@@ -10,7 +10,8 @@ from bp_lab.config import Settings, spelt
 from bp_lab.language import _
 
 PACKAGES = "numpy", "pandas", "scipy", "scikit-learn", "matplotlib", "seaborn", "nbconvert"
-NOT_EXPERIMENTAL = "title name student_number course teacher date language chapters quick".split()
+COVER = "title", "name", "student_number", "course", "teacher", "date"
+NOT_EXPERIMENTAL = *COVER, "language", "chapters", "quick"
 
 
 def versions() -> dict[str, str]:

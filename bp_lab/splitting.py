@@ -44,10 +44,15 @@ class Split:
 
 
 def split(
-    data: Data, run: int | None = None, scaling: str | None = None, dtype: str = "float64"
+    data: Data,
+    run: int | None = None,
+    *,
+    scaling: str | None = None,
+    defaults: Settings | None = None,
+    dtype: str = "float32",
 ) -> Split:
     """The lab's fixed split or, given a run's number, a random one with the same class counts."""
-    s = settings()
+    s = defaults or settings()
     return prepare(data, s, s.seed, run, scaling or s.scaling, dtype)
 
 

@@ -43,10 +43,17 @@ class Estimate:
     def short(self) -> str:
         return "{value} [{low}, {high}]".format(**self.numbers())
 
-    def __str__(self) -> str:
+    def __format__(self, unit: str) -> str:
+        """For a sentence: the unit is "points", "times" or none."""
+        numbers = self.numbers()
+        units = {"points": _("{value} points"), "times": _("{value} times"), "": "{value}"}
+        numbers["value"] = units[unit].format(**numbers)
         if self.low == self.high:
-            return _("{value} (the same in every run)").format(**self.numbers())
-        return _("{value} (95% interval {low} to {high})").format(**self.numbers())
+            return _("{value} (the same in every run)").format(**numbers)
+        return _("{value} (95% interval {low} to {high})").format(**numbers)
+
+    def __str__(self) -> str:
+        return format(self)
 
 
 def interval(values: ArrayLike, null: float = 0) -> Estimate:
@@ -64,12 +71,12 @@ def compare(a: ArrayLike, b: ArrayLike) -> Estimate:
     return replace(interval(np.asarray(a, float) - np.asarray(b, float)), spec="+.2f")
 
 
-def ratio(a: ArrayLike, b: ArrayLike, limit: float = np.inf) -> Estimate:
+def ratio(a: ArrayLike, b: ArrayLike, limit: float = np.inf, null: float = 1) -> Estimate:
     """The geometric mean of a / b over paired counts. One that was never reached counts `limit`."""
     logs = np.log(np.clip(np.asarray([a, b], float), 1, limit))
     found = interval(logs[0] - logs[1])
     value, low, high = np.exp([found.value, found.low, found.high]).tolist()
-    return Estimate(value, low, high, null=1)
+    return Estimate(value, low, high, null)
 
 
 def share(successes: ArrayLike) -> Estimate:

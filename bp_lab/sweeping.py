@@ -15,6 +15,7 @@ from bp_lab.coding import codes, predict
 from bp_lab.config import Settings, settings
 from bp_lab.data import Data
 from bp_lab.errors import LabError, nearest
+from bp_lab.estimator import schedule_named
 from bp_lab.splitting import Split, prepare, stream
 from bp_lab.study import Result, Study
 from bp_lab.workers import Job, Load, train_all
@@ -35,18 +36,20 @@ def sweep(
     runs: int | None = None,
     *,
     methods: Mapping[str, Case] | None = None,
+    defaults: Settings | None = None,
     watch: bool = False,
     dtype: str = "float32",
     **changes: Any,
 ) -> Study:
     """Train `runs` networks for each combination of the settings that are given as lists.
 
-    Other settings are lab.toml's, without momentum. `methods` names sets of settings that change
+    Other settings are those of `defaults` or lab.toml, without momentum.
+    `methods` names sets of settings that change
     together. With `watch`, the history also follows the test error.
     """
     if not isinstance(data, Data):
         raise LabError("data must be what lab.load returns.")
-    s = settings()
+    s = defaults or settings()
     runs = s.runs if runs is None else runs
     if not bp.is_count(runs, 1):
         raise LabError(f"runs must be a whole number, at least 1, not {runs!r}.")
@@ -103,8 +106,7 @@ def combinations(
 def checked(case: Case, known: Case) -> Case:
     for name in case.keys() - known.keys():
         raise LabError(f'Unknown setting "{name}". Did you mean "{nearest(name, known)}"?')
-    if isinstance(case["schedule"], str):
-        case["schedule"] = getattr(bp, Settings(schedule=case["schedule"]).schedule)
+    case["schedule"] = schedule_named(case["schedule"])
     case["batch_size"] = case["batch_size"] or None
     if case["hidden_rate"] is None:
         case["hidden_rate"] = case["rate"]
@@ -150,7 +152,9 @@ def job(piece: list[Member], splits: Callable, classes: int, watched: list[int])
     net = bp.Network.random(X.shape[-1], case["hidden"], table.shape[1], seeds, case["activation"])
     if case["init"] == "normal":
         size = net.vector().shape[-1]
-        net = net.with_vector(np.array([np.random.default_rng(s).normal(0, 0.01, size) for s in seeds]))
+        net = net.with_vector(
+            np.array([np.random.default_rng(s).normal(0, 0.01, size) for s in seeds])
+        )
     batches = case["batch_size"] is not None
     shuffles = [stream(m.case["seed"], m.run, "shuffle") for m in piece] if batches else 0
     T = table.astype(X.dtype)[stacked(own, "y_train")]
@@ -180,6 +184,7 @@ def outcomes(
             "epochs": fit.epochs[i],
             "stopped": str(fit.stopped[i]),
             "final_loss": float(fit.loss[i, -1]),
+            "reached": to_target[i] < np.inf,
             "to_target": to_target[i],
         }
         curves = {"loss": fit.loss[i], "accuracy": accuracy[i], "current_rate": fit.rate[i]}

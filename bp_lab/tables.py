@@ -5,8 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from bp_lab.language import _
+from bp_lab.language import _, later
 from bp_lab.wording import cell, label
+
+STATISTICS = {"mean": later("Mean"), "std": later("SD"), "median": later("Median"), "sum": ""}
+
+
+def head(name: Any, part: Any) -> str:
+    return (
+        _("{name}: {part}").format(name=label(name), part=part) if part != "" else str(label(name))
+    )
 
 
 def flatten(frame: pd.DataFrame) -> pd.DataFrame:
@@ -24,12 +32,14 @@ def as_html(frame: pd.DataFrame) -> str:
         if statistic == "std" and (name, "mean") in flat:
             continue
         if statistic == "mean" and (name, "std") in flat:
-            texts = [f"{t} ± {cell(sd, name)}" for t, sd in zip(texts, flat[name, "std"], strict=True)]
+            texts = [
+                f"{t} ± {cell(sd, name)}" for t, sd in zip(texts, flat[name, "std"], strict=True)
+            ]
         side = "right" if values.dtype.kind in "iuf" else "left"
-        shared = sum(other == name and kind != "std" for other, kind in flat.columns) > 1
-        head = f"{label(name)} ({statistic})" if shared else str(label(name))
+        alone = sum(other == name and part != "std" for other, part in flat.columns) == 1
+        title = head(name, "" if alone and statistic in STATISTICS else statistic)
         rows = [f'<td style="text-align: {side}">{escape(text)}</td>' for text in texts]
-        columns.append([f'<th style="text-align: {side}">{escape(head)}</th>', *rows])
+        columns.append([f'<th style="text-align: {side}">{escape(title)}</th>', *rows])
     top, *body = (f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
     opening = '<table class="mathjax_ignore tex2jax_ignore">'
     return f"{opening}<thead>{top}</thead><tbody>{''.join(body)}</tbody></table>"
@@ -37,9 +47,8 @@ def as_html(frame: pd.DataFrame) -> str:
 
 def as_csv(frame: pd.DataFrame) -> str:
     flat = flatten(frame)
-    words = {"mean": _("Mean"), "std": _("SD"), "median": _("Median"), "sum": ""}
-    heads = [f"{label(name)} {words.get(kind, kind)}".strip() for name, kind in flat.columns]
-    flat = flat.set_axis([inert(head) for head in heads], axis=1).map(inert)
+    heads = [head(name, _(STATISTICS.get(part, part))) for name, part in flat.columns]
+    flat = flat.set_axis(list(map(inert, heads)), axis=1).map(inert)
     return flat.to_csv(index=False, float_format="%.6g", lineterminator="\r\n")
 
 

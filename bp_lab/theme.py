@@ -85,7 +85,9 @@ def label_log_axis(axis: Any) -> None:
     low, high = sorted(axis.get_view_interval())
     if isinstance(axis.get_major_locator(), ticker.LogLocator) and high < 60 * low:
         narrow = high < 4 * low
-        axis.set_major_locator(ticker.MaxNLocator(5) if narrow else ticker.LogLocator(subs=(1, 2, 5)))
+        axis.set_major_locator(
+            ticker.MaxNLocator(5) if narrow else ticker.LogLocator(subs=(1, 2, 5))
+        )
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axis.set_minor_locator(ticker.NullLocator())
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bp_lab import language
 from bp_lab.language import _, later
 
 LABELS = {
@@ -24,6 +25,7 @@ LABELS = {
     "method": later("Method"),
     "momentum": later("Momentum"),
     "rate": later("Learning rate"),
+    "reached": later("Runs on target"),
     "run": later("Run"),
     "scaling": later("Scaling"),
     "schedule": later("Schedule"),
@@ -70,6 +72,11 @@ def listed(items: Iterable[Any], most: int = 8) -> str:
     for word in words[1:-1]:
         first = _("{first}, {second}").format(first=first, second=word)
     return _("{first} and {last}").format(first=first, last=words[-1])
+
+
+def joined(sentences: Iterable[str]) -> str:
+    """Sentences as one paragraph. Chinese has no space between them."""
+    return ("" if language.current == "zh" else " ").join(filter(None, sentences))
 
 
 def escape(text: str) -> str:

@@ -23,7 +23,7 @@ from bp_lab.report.chapters import FIRST, LAST, number
 from bp_lab.report.execute import ANSI
 
 Block = dict[str, Any]
-# Code is matched first so that it is skipped. Jupyter takes "$ x $" for mathematics; pandoc doesn't.
+# Jupyter takes "$ x $" for mathematics, and pandoc does not. Code is matched only to skip it.
 SPACED_MATHS = re.compile(r"(```.*?```|`[^`\n]*`|\$\$.*?\$\$|\\\$)|\$([^$\n]+)\$(?!\d)", re.DOTALL)
 PICTURES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
 
@@ -54,7 +54,9 @@ class ChapterExporter(Exporter):
                 return
         for name, bundle in cell.get("attachments", {}).items():
             for path in self.save(bundle).values():
-                text = re.sub(f"attachment:({re.escape(name)}|{re.escape(quote(name))})", path, text)
+                text = re.sub(
+                    f"attachment:({re.escape(name)}|{re.escape(quote(name))})", path, text
+                )
         yield prose(text)
 
     def output(self, output: NotebookNode) -> Block | None:
@@ -87,7 +89,9 @@ class ChapterExporter(Exporter):
             if mime in bundle:
                 paths[form] = f"figures/{key or f'{self.name}-{count + 1}'}.{form}"
                 content = bundle[mime]
-                self.add(paths[form], content.encode() if form == "svg" else base64.b64decode(content))
+                self.add(
+                    paths[form], content.encode() if form == "svg" else base64.b64decode(content)
+                )
         return paths
 
     def add(self, path: str, content: bytes) -> None:

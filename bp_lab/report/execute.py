@@ -52,7 +52,8 @@ class Runner(ExecutePreprocessor):
             return super().output(outs, msg, display_id, cell_index)
         text = msg["content"]["text"]
         if text.startswith("\r"):
-            self.status.set_description_str(f"  {self.name}: {text.split(chr(13))[-1].strip()}")
+            bar = text.split("\r")[-1].strip()
+            self.status.set_description_str(bar and f"  {self.name}: {bar}")
         elif text.strip():
             tqdm.write(f"  {self.name}, cell {self.cell_number}: {text.strip()}", sys.stderr)
         return None
@@ -79,7 +80,9 @@ class Kernels:
         early = "--IPKernelApp.exec_lines=import seaborn, sklearn.datasets, sklearn.impute"
         arguments = ["--HistoryManager.enabled=False", early]
         for manager in self.managers:
-            manager.start_kernel(cwd=self.directory, env=self.environment, extra_arguments=arguments)
+            manager.start_kernel(
+                cwd=self.directory, env=self.environment, extra_arguments=arguments
+            )
             self.idle.put(manager)
         return self
 
@@ -118,7 +121,9 @@ class Kernels:
             raise LabError(f"{shown}{where} failed: {error.ename}: {error.evalue}") from None
         except DeadKernelError:
             cause = "It was killed, or ran out of memory."
-            raise LabError(f"The kernel died in {path.name}, cell {runner.cell_number}. {cause}") from None
+            raise LabError(
+                f"The kernel died in {path.name}, cell {runner.cell_number}. {cause}"
+            ) from None
         finally:
             if runner.kc:
                 runner.kc.stop_channels()

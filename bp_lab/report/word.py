@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import docx
+from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_TAB_ALIGNMENT, WD_TAB_LEADER
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
@@ -41,6 +42,7 @@ STYLES = {
 def write_word(work: Path, notebooks: Path, language: str, draft: str) -> None:
     path = pandoc(work, notebooks, "docx", "report.docx")
     document = docx.Document(str(path))
+    document.styles.add_style("Table Text", WD_STYLE_TYPE.PARAGRAPH)
     styles = {style.name: style for style in document.styles}
     for name in STYLES.keys() & styles.keys():
         restyle(styles[name], *STYLES[name])
@@ -49,8 +51,8 @@ def write_word(work: Path, notebooks: Path, language: str, draft: str) -> None:
         three_lines(table, styles["Table Text"])
     page(document.sections[0], draft)
     # Word then offers to fill in the page numbers of the contents.
-    before = document.settings.element.find(qn("w:footnotePr"))
-    before.addprevious(element('<w:updateFields w:val="true"/>'))
+    following = document.settings.element.find(qn("w:rsids"))
+    following.addprevious(element('<w:updateFields w:val="true"/>'))
     document.save(str(path))
 
 

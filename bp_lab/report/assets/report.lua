@@ -82,7 +82,7 @@ local function caption(kind, block)
 end
 
 local function wrapped(opening, blocks, closing)
-  return pandoc.Blocks({ raw_block(opening) }) .. blocks .. { raw_block(closing) }
+  return pandoc.Blocks({ raw_block(opening), table.unpack(blocks) }) .. pandoc.Blocks(raw_block(closing))
 end
 
 local function slurp(path) return pandoc.system.read_file(path) end
@@ -98,13 +98,13 @@ local function figure(block)
     return { styled("Picture", { picture }), words and styled("Image Caption", words) or nil }
   elseif target == "typst" then
     local body = wrapped("#lab-figure[", { pandoc.Plain({ picture }) }, "][")
-    return body .. { pandoc.Plain(words or {}), raw_block("]") }
+    return body .. pandoc.Blocks({ pandoc.Plain(words or {}), raw_block("]") })
   end
   if points then -- inline, so that its lettering is set in the page's fonts
     picture = raw(slurp(block.svg):match("<svg.*"):gsub("<metadata>.-</metadata>", "") .. "")
   end
   local below = words and wrapped("<figcaption>", { pandoc.Plain(words) }, "</figcaption>") or {}
-  return wrapped("<figure>", pandoc.Blocks({ pandoc.Plain({ picture }) }) .. below, "</figure>")
+  return wrapped("<figure>", { pandoc.Plain({ picture }), table.unpack(below) }, "</figure>")
 end
 
 local function tabular(block)
@@ -202,12 +202,13 @@ local function word_front(document)
   local opening, closing = field('TOC \\o "1-2" \\h')
   for index, entry in ipairs(contents) do
     local page = field("PAGEREF _Toc" .. 900000 + index .. " \\h", "")
-    local line = entry.content .. { raw("<w:r><w:tab/></w:r>"), page }
+    local line = entry.content .. pandoc.Inlines({ raw("<w:r><w:tab/></w:r>"), page })
     if index == 1 then line:insert(1, opening) end
     blocks:insert(styled("Contents " .. entry.level, line))
   end
   local page_break = raw('<w:r><w:br w:type="page"/></w:r>')
-  return blocks .. { pandoc.Para(#contents > 0 and { closing, page_break } or { page_break }) }
+  blocks:insert(pandoc.Para(#contents > 0 and { closing, page_break } or { page_break }))
+  return blocks
 end
 
 function Reader(input)

@@ -1,0 +1,93 @@
+"""The network as a scikit-learn estimator."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+import bp_core as bp
+from bp_lab.coding import codes
+from bp_lab.config import Settings
+from bp_lab.errors import LabError
+from bp_lab.scaling import scaler
+
+
+def schedule_named(schedule: str | Callable) -> Callable:
+    return (
+        getattr(bp, Settings(schedule=schedule).schedule) if isinstance(schedule, str) else schedule
+    )
+
+
+class BPClassifier(ClassifierMixin, BaseEstimator):
+    """A single-hidden-layer network behind a scaler. The settings are those of `bp.Config`.
+
+    After `fit` it has `network_`, `loss_curve_` and `accuracy_curve_`; entry e of a curve is the
+    value after e epochs.
+    """
+
+    def __init__(
+        self,
+        hidden: int = 10,
+        *,
+        rate: float = 0.5,
+        momentum: float = 0.9,
+        epochs: int = 300,
+        activation: str = "sigmoid",
+        loss: str = "squared",
+        batch_size: int | None = None,
+        schedule: str | Callable = "constant",
+        weight_decay: float = 0.0,
+        scaling: str = "zscore",
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.rate = rate
+        self.momentum = momentum
+        self.epochs = epochs
+        self.activation = activation
+        self.loss = loss
+        self.batch_size = batch_size
+        self.schedule = schedule
+        self.weight_decay = weight_decay
+        self.scaling = scaling
+        self.random_state = random_state
+
+    def config(self) -> bp.Config:
+        names = "rate", "momentum", "epochs", "loss", "batch_size", "weight_decay"
+        values = {name: getattr(self, name) for name in names}
+        return bp.Config(schedule=schedule_named(self.schedule), **values)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
+        check_classification_targets(y)
+        self.classes_, y = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise LabError("y has only one class; there must be at least two.")
+        self.scaler_ = scaler(self.scaling).fit(X, y)
+        table = codes("one_hot", len(self.classes_), self.activation)
+        weights, shuffle = check_random_state(self.random_state).randint(2**31 - 1, size=2)
+        net = bp.Network.random(X.shape[1], self.hidden, len(table), weights, self.activation)
+        fit = bp.train(net, self.scaler_.transform(X), table[y], self.config(), shuffle, table)
+        self.network_, self.loss_curve_, self.accuracy_curve_ = fit.network, fit.loss, fit.accuracy
+        self.n_iter_, self.stopped_ = fit.epochs, fit.stopped
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The outputs, scaled to sum to 1."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        return shares(self.network_, self.scaler_.transform(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+def shares(network: bp.Network, X: np.ndarray) -> np.ndarray:
+    outputs = np.asarray(network.outputs(X), float) - bp.ACTIVATIONS[network.activation].low
+    outputs += np.finfo(float).tiny
+    return outputs / outputs.sum(axis=-1, keepdims=True)

@@ -1,0 +1,97 @@
+"""Choosing scaling, weight decay and training length by cross-validation."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_X_y
+from sklearn.utils.multiclass import check_classification_targets
+
+import bp_core as bp
+from bp_lab.errors import LabError
+from bp_lab.estimator import BPClassifier, shares
+from bp_lab.scaling import scaler
+from bp_lab.workers import Job, Load, train_all
+
+SCALINGS = "whiten", "zscore", "common"
+PENALTIES = 1, 0.3, 0.1, 0.02  # weight decay times the number of samples
+LENGTHS = 100, 200, 400
+FOLDS = 5
+MOST_ROWS = 2000  # the search uses a sample of larger data; the final fit uses all of it
+
+
+def cautious(epoch: bp.Epoch) -> tuple[Any, Any]:
+    """The adaptive rule, never above the first rate: safe on any data, and steady at the end."""
+    rate, keep = bp.adaptive(epoch)
+    return np.minimum(rate, epoch.first_rate), keep
+
+
+def tune(X: Any, y: Any, random_state: int = 0) -> BPClassifier:
+    """A fitted BPClassifier whose settings are chosen on X and y alone.
+
+    Of the candidates within one standard error of the lowest cross-validated error, it takes the
+    one with the strongest decay, and then the best Brier score. `cv_results_` has them all.
+    """
+    numbers, labels = check_X_y(X, y, dtype=np.float64, ensure_min_samples=4)
+    check_classification_targets(labels)
+    classes, labels = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise LabError("y has only one class; there must be at least two.")
+    hidden = min(max(24, int(3 * np.sqrt(numbers.shape[1] * len(classes)))), 128)
+    fixed = {"rate": 1.0, "loss": "cross_entropy", "schedule": cautious, "epochs": max(LENGTHS)}
+    model = BPClassifier(hidden, random_state=random_state).set_params(**fixed)
+    held_out = folds(labels, random_state)
+    results = search(model, numbers, labels, held_out)
+    lowest = results.error.min()
+    close = results[results.error <= lowest + np.sqrt(lowest * (1 - lowest) / held_out.size)]
+    best = close.sort_values(["penalty", "brier"], ascending=[False, True]).iloc[0]
+    decay = float(best.penalty) / len(labels)
+    model.set_params(scaling=best.scaling, weight_decay=decay, epochs=int(best.epochs)).fit(X, y)
+    model.cv_results_ = results
+    return model
+
+
+def folds(y: np.ndarray, seed: int) -> np.ndarray:
+    """Row numbers, a row a fold. Folds are stratified and of one size, so that they stack."""
+    count = min(FOLDS, len(y))
+    rows = np.random.default_rng(seed).permutation(len(y))[
+        : min(len(y), MOST_ROWS) // count * count
+    ]
+    return rows[np.argsort(y[rows], kind="stable")].reshape(-1, count).T
+
+
+def search(model: BPClassifier, X: np.ndarray, y: np.ndarray, held_out: np.ndarray) -> pd.DataFrame:
+    """Each candidate's error and Brier score on the held-out folds."""
+    table = np.eye(y.max() + 1, dtype=np.float32)
+    kept = np.array([np.delete(held_out, k, axis=0).ravel() for k in range(len(held_out))])
+    scaled = {}
+    for scaling in SCALINGS:
+        for k, rows in enumerate(kept):
+            fitted = scaler(scaling).fit(X[rows], y[rows])
+            scaled[scaling, k] = [fitted.transform(X[r]).astype("f4") for r in (rows, held_out[k])]
+    keys = ["scaling", "penalty", "fold"]
+    grid = pd.MultiIndex.from_product([SCALINGS, PENALTIES, range(len(kept))], names=keys)
+    load = Load(kept.shape[1], X.shape[1], model.hidden + len(table), model.epochs)
+    pieces = [grid.to_frame(index=False).iloc[rows] for rows in load.pieces(len(grid), True)]
+
+    def inputs(piece: pd.DataFrame, part: int) -> np.ndarray:
+        return np.stack([scaled[key][part] for key in zip(piece.scaling, piece.fold, strict=True)])
+
+    def job(piece: pd.DataFrame) -> Job:
+        net = bp.Network.random(
+            X.shape[1], model.hidden, len(table), [model.random_state] * len(piece)
+        )
+        config = replace(model.config(), weight_decay=piece.penalty.to_numpy() / kept.shape[1])
+        return Job(net, inputs(piece, 0), table[y[kept[piece.fold]]], config, 0, table, LENGTHS)
+
+    scores = []
+    fits = train_all(map(job, pieces), [(load, len(piece)) for piece in pieces])
+    for piece, fit in zip(pieces, fits, strict=True):
+        truth = y[held_out[piece.fold]]
+        for epochs, network in fit.snapshots.items():
+            P = shares(network, inputs(piece, 1))
+            error, brier = P.argmax(axis=-1) != truth, np.square(P - table[truth]).sum(axis=-1)
+            scores.append(piece.assign(epochs=epochs, error=error.mean(1), brier=brier.mean(1)))
+    by_candidate = pd.concat(scores).sort_index().groupby(["scaling", "penalty", "epochs"])
+    return by_candidate[["error", "brier"]].mean().reset_index()
