@@ -1,7 +1,8 @@
 """One set of notebooks, in either language.
 
 In a cell tagged "bp-lab", each paragraph or string that the catalogue knows is replaced. Anything
-else, such as a cell or a sentence that a student wrote, stays as written.
+else, such as a cell or a sentence that a student wrote, stays as written. The one exception keeps
+a student's code working: a name that our cells define, such as "Momentum", changes there too.
 """
 
 import json
@@ -17,7 +18,9 @@ from bp_lab.errors import LabError
 from bp_lab.language import translations
 
 OURS = "bp-lab"
-STRING = re.compile(r'(\w*)("(?:[^"\\\n]|\\["\\n])*")')
+# File and column names in lab.load(...), and strings with a prefix, are matched only to skip them.
+STRING = re.compile(r"""lab\.load\([^)]*\)|(\w*)("(?:[^"\\\n]|\\["\\n])*"|'[^'"\\\n]*')""")
+KEY = re.compile(r'"([^"\n]+)"[:\]]')
 LANGUAGE = re.compile(r'(?<=lab\.setup\(language=")\w+')
 
 
@@ -31,8 +34,10 @@ def rewrite(cell: NotebookNode, change: Callable[[str], str]) -> str:
         return "\n\n".join(map(change, cell.source.strip().split("\n\n")))
 
     def literal(match: re.Match) -> str:
-        text = json.loads(match[2], strict=False)
-        return match[0] if match[1] else json.dumps(change(text), ensure_ascii=False)
+        if match[1] != "":
+            return match[0]
+        text = json.loads(f'"{match[2][1:-1]}"', strict=False)
+        return match[0] if change(text) == text else json.dumps(change(text), ensure_ascii=False)
 
     return STRING.sub(literal, cell.source)
 
@@ -44,9 +49,13 @@ def read(path: Path, language: str) -> NotebookNode:
     except (ValueError, nbformat.ValidationError) as error:
         raise LabError(f"{path.name} is not a readable notebook: {error}") from None
     known = translations(language)
+    ours = "\n".join(cell.source for cell in notebook.cells if OURS in tags(cell))
+    names = {name: known[name] for name in KEY.findall(ours) if name in known}
     for cell in notebook.cells:
         if OURS in tags(cell):
             cell.source = LANGUAGE.sub(language, rewrite(cell, lambda text: known.get(text, text)))
+        elif cell.cell_type == "code":
+            cell.source = rewrite(cell, lambda text: names.get(text, text))
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
     return notebook

@@ -79,7 +79,8 @@ def bundled(name: str, drop: list[str]) -> Data:
         "digits": _("The handwritten digits were collected by E. Alpaydin and C. Kaynak."),
     }
     notes = _("This is the copy that comes with scikit-learn."), credit[name]
-    return Data(name, features, pd.Series(classes[found.target], name=_("class")), notes)
+    title = name.replace("_", " ").title()
+    return Data(title, features, pd.Series(classes[found.target], name=_("class")), notes)
 
 
 def is_iris(data: Data) -> bool:

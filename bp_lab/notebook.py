@@ -46,7 +46,7 @@ def included(chapter: int) -> bool:
 
 
 def fill(sentences: tuple[str, ...], values: dict[str, Any]) -> str:
-    text = joined(sentences)
+    text = re.sub("(?<=[ηαλ]) = ", "\u00a0=\u00a0", joined(sentences))  # kept on one line
     return Prose().format(text, **values) if values else text
 
 

@@ -1,60 +1,81 @@
 """A DataFrame as the report prints it, and as a spreadsheet opens it."""
 
 from html import escape
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from bp_lab.language import _, later
-from bp_lab.wording import cell, label
+from bp_lab.wording import cells, label
 
 STATISTICS = {"mean": later("Mean"), "std": later("SD"), "median": later("Median"), "sum": ""}
 
 
-def head(name: Any, part: Any) -> str:
-    return (
-        _("{name}: {part}").format(name=label(name), part=part) if part != "" else str(label(name))
-    )
+class Column(NamedTuple):
+    name: str
+    part: str  # a second line of the head, under a name that spans several columns
+    style: str
+    texts: list[str]
 
 
 def flatten(frame: pd.DataFrame) -> pd.DataFrame:
-    """Named index levels become columns, and every column is a (name, statistic) pair."""
+    """The index becomes columns unless it only counts rows. Each column is a (name, part) pair."""
     if frame.columns.nlevels == 1:
         frame = frame.set_axis(pd.MultiIndex.from_product([frame.columns, [""]]), axis=1)
     return frame.reset_index(drop=not any(frame.index.names) and frame.index.dtype.kind == "i")
 
 
-def as_html(frame: pd.DataFrame) -> str:
+def printed(flat: pd.DataFrame) -> list[Column]:
     """A mean and its standard deviation share a column."""
-    flat, columns = flatten(frame), []
-    for (name, statistic), values in flat.items():
-        texts = [cell(value, name) for value in values]
-        if statistic == "std" and (name, "mean") in flat:
+    pairs, columns = list(flat.columns), []
+    for (name, part), values in flat.items():
+        texts = cells(values, name)
+        if part == "std" and (name, "mean") in pairs:
             continue
-        if statistic == "mean" and (name, "std") in flat:
-            texts = [
-                f"{t} ± {cell(sd, name)}" for t, sd in zip(texts, flat[name, "std"], strict=True)
-            ]
+        if part == "mean" and (name, "std") in pairs:
+            spreads = cells(flat[name, "std"], name)
+            texts = [f"{t}\u00a0±\u00a0{sd}" for t, sd in zip(texts, spreads, strict=True)]
+        alone = sum(other == name and kind != "std" for other, kind in pairs) == 1
+        below = "" if alone and part in STATISTICS else _(STATISTICS.get(part, str(part)))
         side = "right" if values.dtype.kind in "iuf" else "left"
-        alone = sum(other == name and part != "std" for other, part in flat.columns) == 1
-        title = head(name, "" if alone and statistic in STATISTICS else statistic)
-        rows = [f'<td style="text-align: {side}">{escape(text)}</td>' for text in texts]
-        columns.append([f'<th style="text-align: {side}">{escape(title)}</th>', *rows])
-    top, *body = (f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
-    opening = '<table class="mathjax_ignore tex2jax_ignore">'
-    return f"{opening}<thead>{top}</thead><tbody>{''.join(body)}</tbody></table>"
+        style = f' style="text-align: {side}"'
+        columns.append(Column(escape(str(label(name))), escape(below), style, texts))
+    return columns
+
+
+def head(columns: list[Column]) -> str:
+    if not any(column.part for column in columns):
+        return f"<tr>{''.join(f'<th{c.style}>{c.name}</th>' for c in columns)}</tr>"
+    top = ""
+    for name, group in groupby(columns, lambda c: c.name if c.part else ""):
+        top += f'<th colspan="{len(list(group))}" style="text-align: center">{name}</th>'
+    below = "".join(f"<th{c.style}>{c.part or c.name}</th>" for c in columns)
+    return f"<tr>{top}</tr><tr>{below}</tr>"
+
+
+def as_html(frame: pd.DataFrame) -> str:
+    """Named rows that follow numbered ones, such as a mean under ten runs, are the table's foot."""
+    columns = printed(flatten(frame))
+    tags = [[f"<td{c.style}>{escape(text)}</td>" for text in c.texts] for c in columns]
+    rows = [f"<tr>{''.join(row)}</tr>" for row in zip(*tags, strict=True)]
+    cut = sum(not isinstance(name, str) for name in frame.index) or len(rows)
+    foot = f"<tfoot>{''.join(rows[cut:])}</tfoot>" if rows[cut:] else ""
+    body = f"<thead>{head(columns)}</thead><tbody>{''.join(rows[:cut])}</tbody>{foot}"
+    return f'<table class="mathjax_ignore tex2jax_ignore">{body}</table>'
 
 
 def as_csv(frame: pd.DataFrame) -> str:
     flat = flatten(frame)
-    heads = [head(name, _(STATISTICS.get(part, part))) for name, part in flat.columns]
+    parts = [(label(name), _(STATISTICS.get(part, str(part)))) for name, part in flat.columns]
+    heads = [_("{name}: {part}").format(name=n, part=p) if p else n for n, p in parts]
     flat = flat.set_axis(list(map(inert, heads)), axis=1).map(inert)
-    return flat.to_csv(index=False, float_format="%.6g", lineterminator="\r\n")
+    return flat.to_csv(index=False, lineterminator="\r\n")
 
 
 def inert(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that marks text."""
-    if value == float("inf"):
-        return _("not reached")
+    """A cell for a spreadsheet. Text that would run as a formula gets a leading apostrophe."""
+    if isinstance(value, float):
+        return _("not reached") if value == float("inf") else float(f"{round(value, 12):.6g}")
     risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if risky else value

@@ -76,7 +76,8 @@ def finish(figure: Figure) -> None:
                 label_log_axis(axis)
         entries |= take_legend(ax)
     if entries:
-        columns = min(len(entries), 5 if max(map(len, entries)) < 15 else 4)
+        widths = [sum(1 + (ord(letter) > 0x2E80) for letter in name) + 7 for name in entries]
+        columns = len(entries) if sum(widths) < 105 else max(100 // max(widths), 1)
         legend = figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
         plain(*legend.get_texts())
 
@@ -88,7 +89,8 @@ def label_log_axis(axis: Any) -> None:
         axis.set_major_locator(
             ticker.MaxNLocator(5) if narrow else ticker.LogLocator(subs=(1, 2, 5))
         )
-    axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    if low > 1e-5 and high < 1e6:
+        axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axis.set_minor_locator(ticker.NullLocator())
 
 

@@ -15,7 +15,7 @@ from bp_lab.scaling import scaler
 from bp_lab.workers import Job, Load, train_all
 
 SCALINGS = "whiten", "zscore", "common"
-PENALTIES = 1, 0.3, 0.1, 0.02  # weight decay times the number of samples
+PENALTIES = 1, 0.2, 0.04  # weight decay times the number of samples
 LENGTHS = 100, 200, 400
 FOLDS = 5
 MOST_ROWS = 2000  # the search uses a sample of larger data; the final fit uses all of it
@@ -38,7 +38,7 @@ def tune(X: Any, y: Any, random_state: int = 0) -> BPClassifier:
     classes, labels = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
         raise LabError("y has only one class; there must be at least two.")
-    hidden = min(max(24, int(3 * np.sqrt(numbers.shape[1] * len(classes)))), 128)
+    hidden = min(max(16, int(3 * np.sqrt(numbers.shape[1] * len(classes)))), 128)
     fixed = {"rate": 1.0, "loss": "cross_entropy", "schedule": cautious, "epochs": max(LENGTHS)}
     model = BPClassifier(hidden, random_state=random_state).set_params(**fixed)
     held_out = folds(labels, random_state)

@@ -46,14 +46,30 @@ def label(column: Any) -> Any:
     return _(LABELS[column]) if column in LABELS else column
 
 
-def cell(value: Any, column: Any = None) -> str:
-    if pd.isna(value):
-        return "–"
-    if not isinstance(value, float | np.floating):
-        return str(value)
-    if np.isinf(value):
-        return _("not reached")
-    return format(value, SPECS.get(column, ".2f")).replace("-", "−")
+def cells(values: pd.Series, column: Any) -> list[str]:
+    """A table's column. Numbers get two decimals, unless they are all tiny or some are huge."""
+    largest = values.abs().max() if values.dtype.kind == "f" else 0
+    spec = SPECS.get(column, ".2g" if 1e-9 < largest < 0.05 or 1e7 < largest < np.inf else ".2f")
+
+    def cell(value: Any) -> str:
+        if pd.isna(value):
+            return "–"
+        if not isinstance(value, float | np.floating):
+            return str(value)
+        return _("not reached") if np.isinf(value) else number(value, spec)
+
+    return list(map(cell, values))
+
+
+def number(value: float, spec: str) -> str:
+    """A number as print has it, with a true minus sign and a power of ten in place of "e"."""
+    digits, _e, power = format(value, spec).replace("-", "−").partition("e")
+    if not power:
+        return digits.removeprefix("−") if not digits.strip("−0.") else digits
+    raised = str(int(power.replace("−", "-"))).translate(
+        str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+    )
+    return f"10{raised}" if digits == "1" else f"{digits}×10{raised}"
 
 
 def mean_sd(values: Iterable[float]) -> str:
@@ -89,4 +105,5 @@ class Prose(string.Formatter):
     """Fills in a Markdown sentence. Whatever is filled in stays text."""
 
     def format_field(self, value: Any, format_spec: str) -> str:
-        return escape(format(value, format_spec))
+        numeric = isinstance(value, float | np.floating)
+        return escape(number(value, format_spec) if numeric else format(value, format_spec))

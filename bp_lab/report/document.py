@@ -40,7 +40,10 @@ class ChapterExporter(Exporter):
             if cell.cell_type == "markdown":
                 blocks += self.markdown(cell, following)
             elif cell.cell_type == "code" and cell.source.strip():
-                blocks.append({"kind": "code", "text": cell.source})
+                silent = (
+                    blocks.pop()["text"] + "\n\n" if blocks and blocks[-1]["kind"] == "code" else ""
+                )
+                blocks.append({"kind": "code", "text": silent + cell.source})
                 blocks += filter(None, map(self.output, cell.outputs))
         return json.dumps(blocks), resources
 

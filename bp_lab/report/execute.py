@@ -69,8 +69,12 @@ class Kernels:
         self.environment |= {config.HANDOVER: s.to_toml()} if for_report else {}
         # An empty list of directories keeps a user's own "python3" kernel from being chosen.
         specs = KernelSpecManager(kernel_dirs=[])
+        # A blocking client would wait for ever on a kernel that has died.
+        client = "jupyter_client.asynchronous.AsyncKernelClient"
         self.managers = [
-            KernelManager(kernel_spec_manager=specs, transport_encryption="auto")
+            KernelManager(
+                kernel_spec_manager=specs, client_class=client, transport_encryption="auto"
+            )
             for _ in range(count)
         ]
         self.idle: Queue[KernelManager] = Queue()

@@ -67,7 +67,8 @@ def write_html(work: Path, notebooks: Path) -> None:
         font_face("Noto Serif SC", fonts.serif_path(), used),
         font_face("STIX Two Math", maths / "STIXTwoMath-Regular.ttf", used | MATHS_LETTERS),
     ]
-    page.write_text(text.replace("/* fonts */", "\n".join(faces), 1), "utf-8", newline="\n")
+    style = "\n".join(["<style>", *faces, "</style>", "</head>"])
+    page.write_text(text.replace("</head>", style, 1), "utf-8", newline="\n")
 
 
 def font_face(family: str, path: Path, characters: set[int]) -> str:

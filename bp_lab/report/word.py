@@ -18,8 +18,8 @@ TEXT_WIDTH = Cm(16)
 # Fonts, size, alignment, and the space before and after, in points.
 STYLES = {
     "Normal": (SERIF, 11, LEFT, 0, 0),
-    "Body Text": (SERIF, 11, BOTH, 3, 6),
-    "First Paragraph": (SERIF, 11, BOTH, 3, 6),
+    "Body Text": (SERIF, 11, BOTH, 7, 4),
+    "First Paragraph": (SERIF, 11, BOTH, 7, 4),
     "Compact": (SERIF, 11, LEFT, 2, 2),
     "Heading 1": (SANS, 16, LEFT, 20, 8),
     "Heading 2": (SANS, 13, LEFT, 14, 6),
@@ -31,11 +31,12 @@ STYLES = {
     "Contents Title": (SANS, 16, LEFT, 0, 12),
     "Contents 1": (SANS, 11, LEFT, 8, 2),
     "Contents 2": (SERIF, 11, LEFT, 2, 2),
+    "Equation": (SERIF, 11, CENTRE, 3, 3),
     "Picture": (SERIF, 11, CENTRE, 8, 2),
     "Image Caption": (SERIF, 9.5, CENTRE, 2, 10),
     "Table Caption": (SERIF, 9.5, CENTRE, 10, 4),
     "Table Text": (SERIF, 9.5, LEFT, 2, 2),
-    "Source Code": (MONO, 8, LEFT, 6, 6),
+    "Source Code": (MONO, 7.5, LEFT, 6, 6),
 }
 
 
@@ -48,7 +49,8 @@ def write_word(work: Path, notebooks: Path, language: str, draft: str) -> None:
         restyle(styles[name], *STYLES[name])
     special_styles(styles, language)
     for table in document.tables:
-        three_lines(table, styles["Table Text"])
+        if table._tbl.tblStyle_val:  # the rows that hold equations have no style
+            three_lines(table, styles["Table Text"])
     page(document.sections[0], draft)
     # Word then offers to fill in the page numbers of the contents.
     following = document.settings.element.find(qn("w:rsids"))
@@ -77,7 +79,7 @@ def set_font(style: Any, face: tuple[str, str], size: float) -> None:
 
 def special_styles(styles: dict[str, Any], language: str) -> None:
     forms = {name: styles[name].paragraph_format for name in STYLES.keys() & styles.keys()}
-    set_font(styles["Verbatim Char"], MONO, 8.5)
+    set_font(styles["Verbatim Char"], MONO, 7.5)  # a hundred columns of code fit the page
     forms["Contents Title"].page_break_before = True
     for name, form in forms.items():
         if name in ("Picture", "Table Caption"):
@@ -89,7 +91,7 @@ def special_styles(styles: dict[str, Any], language: str) -> None:
             form.tab_stops.add_tab_stop(TEXT_WIDTH, WD_TAB_ALIGNMENT.RIGHT, WD_TAB_LEADER.DOTS)
             form.left_indent = Pt(14 * name.endswith("2"))
             styles[name].name = f"toc {name[-1]}"
-        if name in ("Picture", "Table Text") or name.startswith(("Cover", "Contents")):
+        if name in ("Picture", "Equation", "Table Text") or name.startswith(("Cover", "Contents")):
             styles[name].base_style = styles["Normal"]
 
 

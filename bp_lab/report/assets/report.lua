@@ -17,7 +17,7 @@ local function raw_block(text) return pandoc.RawBlock(target == "docx" and "open
 local function styled(style, inlines)
   return pandoc.Div({ pandoc.Para(inlines) }, { ["custom-style"] = style })
 end
-local function called(kind, number) return (names[kind]:gsub("{number}", number)) end
+local function called(kind, number) return (names[kind]:gsub("{number}", number):gsub(" ", "\u{a0}")) end
 
 -- Typst reads "- x", "1. x" or "/ x" at the start of a block as a list.
 local function guarded(inlines)
@@ -122,8 +122,18 @@ local function equation(formula, key)
   if target == "typst" then
     return pandoc.Plain({ raw("#lab-equation[" .. tag .. "]["), formula, raw("]<" .. id .. ">") })
   elseif target == "docx" then
-    formula.text = formula.text .. "\\qquad\\text{" .. tag .. "}"
-    return pandoc.Div({ pandoc.Para({ formula }) }, { id = id })
+    local function cell(width)
+      return '<w:tc><w:tcPr><w:tcW w:w="' .. width .. '" w:type="dxa"/><w:vAlign w:val="center"/></w:tcPr>'
+    end
+    -- A borderless row is how Word sets a number beside a displayed formula.
+    return pandoc.Div({
+      raw_block('<w:tbl><w:tblPr><w:tblW w:w="9070" w:type="dxa"/><w:tblLayout w:type="fixed"/></w:tblPr>'
+        .. '<w:tblGrid><w:gridCol w:w="8370"/><w:gridCol w:w="700"/></w:tblGrid><w:tr>' .. cell(8370)),
+      styled("Equation", { formula }),
+      raw_block("</w:tc>" .. cell(700)),
+      styled("Equation", { tag }),
+      raw_block("</w:tc></w:tr></w:tbl>"),
+    }, { id = id })
   end
   return pandoc.Div({ pandoc.Plain({ formula, pandoc.Span(tag) }) }, { id = id, class = "equation" })
 end
@@ -202,7 +212,9 @@ local function word_front(document)
   local opening, closing = field('TOC \\o "1-2" \\h')
   for index, entry in ipairs(contents) do
     local page = field("PAGEREF _Toc" .. 900000 + index .. " \\h", "")
-    local line = entry.content .. pandoc.Inlines({ raw("<w:r><w:tab/></w:r>"), page })
+    local jump = raw('<w:hyperlink w:anchor="_Toc' .. 900000 + index .. '">')
+    local line = pandoc.Inlines({ jump }) .. entry.content
+    line:extend({ raw("<w:r><w:tab/></w:r>"), page, raw("</w:hyperlink>") })
     if index == 1 then line:insert(1, opening) end
     blocks:insert(styled("Contents " .. entry.level, line))
   end
@@ -231,7 +243,7 @@ function Reader(input)
   end
   blocks = blocks:walk({ Link = link, Plain = guard, Para = guard, Table = bare })
 
-  local meta = { lang = document.language == "zh" and "zh-CN" or "en-GB", zh = document.language == "zh" }
+  local meta = { lang = document.language == "zh" and "zh-Hans" or "en-GB", zh = document.language == "zh" }
   if target == "docx" then return pandoc.Pandoc(word_front(document) .. blocks, { lang = meta.lang }) end
   for name, text in pairs(document.words) do
     meta[name] = text ~= "" and guarded(text) or nil

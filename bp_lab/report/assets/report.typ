@@ -8,8 +8,8 @@
 #let display = if zh { "Noto Sans SC" } else { emphatic }
 
 #set document(title: [$title$], date: datetime.today())
-#set text(font: serif, size: 10.5pt, lang: if zh { "zh" } else { "en" }, region: if zh { "cn" } else { "gb" })
-#set par(justify: true, leading: if zh { 0.85em } else { 0.62em }, spacing: if zh { 0.95em } else { 0.9em })
+#set text(font: serif, size: if zh { 10.5pt } else { 11pt }, lang: if zh { "zh" } else { "en" }, region: if zh { "cn" } else { "gb" })
+#set par(justify: true, leading: if zh { 0.85em } else { 0.62em }, spacing: if zh { 1.05em } else { 1.15em })
 #set par(first-line-indent: (amount: 2em, all: true)) if zh
 #set smartquote(enabled: false)
 #set list(indent: 1em, spacing: 0.9em)
@@ -20,7 +20,7 @@
 
 #show heading: set text(font: display, fill: accent, hyphenate: false)
 #show heading: set par(justify: false)
-#show heading: set block(above: 1.5em, below: 0.9em)
+#show heading: set block(above: 1.6em, below: 1em)
 #show heading.where(level: 1): set text(size: 16pt)
 #show heading.where(level: 2): set text(size: 13pt)
 #show heading.where(level: 3): set text(size: 11pt, fill: black)
@@ -28,7 +28,7 @@
 #show raw: set text(font: ("DejaVu Sans Mono", "Noto Sans SC"))
 #show raw.where(block: true): it => {
   set text(size: 7.2pt)
-  set par(justify: false, leading: 0.5em, first-line-indent: 0pt)
+  set par(justify: false, leading: 0.45em, first-line-indent: 0pt)
   let long = it.lines.len() > 18
   block(width: 100%, inset: 7pt, fill: luma(247), radius: 2pt, breakable: long, it)
 }
@@ -62,7 +62,7 @@
   block(width: 100%, below: 1.4em, align(center, if it.columns.len() > 7 and natural.width > room.width {
     scale(room.width / natural.width * 100%, reflow: true, box(width: natural.width, ruled(true)))
   } else {
-    ruled(natural.height > 9cm)
+    ruled(natural.height > 9cm or natural.height > 6cm and natural.width > room.width)
   }))
 })
 #show table: set block(below: 1.4em)

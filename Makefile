@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: report report-zh notebooks refresh test lint bench
+
+report: .venv/ready
+	$(BIN)/bp-lab report
+
+report-zh: .venv/ready
+	$(BIN)/bp-lab report --language zh --out exported/zh
+
+notebooks: .venv/ready
+	$(BIN)/bp-lab notebooks
+
+# Store fresh outputs in the notebooks. No other target writes to them.
+refresh: .venv/ready
+	$(BIN)/bp-lab refresh
+
+test: .venv/ready-test
+	$(BIN)/python -m pytest
+
+lint: .venv/ready-test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: .venv/ready-bench
+	$(BIN)/python benchmarks/run.py
+
+.venv/ready: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "bp-lab needs Python 3.11 or later: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@echo "Installing packages; the first time, this takes a few minutes."
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/ready-%: .venv/ready
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	@touch $@
