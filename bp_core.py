@@ -29,7 +29,9 @@ def sigmoid(z: Array) -> Array:
 
 
 def sigmoid_slope(a: Array) -> Array:
-    return (1 - a) * a
+    slope = 1 - a
+    slope *= a
+    return slope
 
 
 def tanh_slope(a: Array) -> Array:
@@ -48,18 +50,21 @@ ACTIVATIONS = {
 }
 
 
+def dot(A: Array, B: Array) -> Array:
+    """The sum of A * B over outputs and samples."""
+    return np.vecdot(A.reshape(*A.shape[:-2], -1), B.reshape(*B.shape[:-2], -1))
+
+
 def squared(O: Array, T: Array, f: Activation) -> tuple[Array, Array]:
     """The error summed over the samples, and its derivative by each output's net input."""
     miss = O - T
-    flat = miss.reshape(*miss.shape[:-2], -1)
-    return np.vecdot(flat, flat) / 2, miss * f.slope(O)
+    return dot(miss, miss) / 2, miss * f.slope(O)
 
 
 def cross_entropy(O: Array, T: Array, f: Activation) -> tuple[Array, Array]:
     """As `squared`. The sigmoid's slope cancels, so a saturated output still learns."""
-    tiny = np.finfo(O.dtype).tiny  # keeps the logarithm finite
-    terms = T * np.log(O + tiny) + (1 - T) * np.log(1 - O + tiny)
-    return -terms.sum(axis=(-2, -1)), O - T
+    tiny = 1e-37  # keeps the logarithm finite
+    return -dot(T, np.log(O + tiny)) - dot(1 - T, np.log(1 - O + tiny)), O - T
 
 
 LOSSES = {"squared": squared, "cross_entropy": cross_entropy}
@@ -165,10 +170,10 @@ def decode(O: Array, codes: Array | None = None) -> Array:
         O = codes @ O - (codes * codes).sum(axis=1, keepdims=True) / 2
     if O.size < 2000:
         return O.argmax(axis=-2)
-    best, winner = O[..., 0, :], np.zeros_like(O[..., 0, :], np.int16)
-    for k in range(1, O.shape[-2]):  # the same for many samples, where argmax is slow
-        winner = np.maximum(winner, (O[..., k, :] > best) * np.int16(k))
-        best = np.maximum(best, O[..., k, :])
+    best, *others = O.swapaxes(0, -2).copy()  # the same for many samples, where argmax is slow
+    winner = np.zeros(best.shape, np.int16)
+    for k, score in enumerate(others, 1):
+        winner, best = np.maximum(winner, (score > best) * np.int16(k)), np.maximum(best, score)
     return winner
 
 
@@ -244,7 +249,7 @@ PER_RUN = "rate", "hidden_rate", "momentum", "goal", "tolerance", "weight_decay"
 class Fit(NamedTuple):
     network: Network
     loss: Array  # loss[e] is E after e epochs; in a stack, a stopped run repeats its last value
-    accuracy: Array  # likewise: the fraction of the training samples that are classed rightly
+    accuracy: Array  # likewise: the fraction of the training samples that are classified correctly
     rate: Array  # likewise
     epochs: PerRun
     stopped: PerRun  # "epochs", "goal", "plateau" or "diverged"
@@ -303,16 +308,16 @@ def loop(net: Network, run: SimpleNamespace, config: Config, codes: Any, wanted:
 def one_epoch(net: Network, run: SimpleNamespace, config: Config, number: int) -> dict[str, Array]:
     """Move `run` on by one pass over the samples, and say which of its rows should stop."""
     w, step, before, N = run.w, run.step, run.loss, run.X.shape[-1]
-    rate, momentum = run.rate[:, None] * run.share, run.momentum[:, None]
+    rate = run.rate[:, None] * run.share
     if config.batch_size is None or config.batch_size >= N:
-        w, step = update(w, step, run.slope, rate, momentum)
+        w, step = update(w, step, run.slope, rate, run.momentum)
     else:
         order = np.array([shuffler.permutation(N) for shuffler in run.shuffler])[:, None]
         X, T = np.take_along_axis(run.X, order, -1), np.take_along_axis(run.T, order, -1)
         for first in range(0, N, config.batch_size):
             batch = np.s_[..., first : first + config.batch_size]
             slope = gradient(net, w, X[batch], T[batch], config.loss)[1]
-            w, step = update(w, step, slope + run.decay * w, rate, momentum)
+            w, step = update(w, step, slope + run.decay * w, rate, run.momentum)
     new, stops = measure(net, w, run, config), {}
     rate, wanted = config.schedule(Epoch(number, run.first_rate, run.rate, before, new["loss"]))
     keep = wanted & np.isfinite(new["loss"])
@@ -328,14 +333,18 @@ def one_epoch(net: Network, run: SimpleNamespace, config: Config, number: int) -
 
 
 def measure(net: Network, w: Array, run: SimpleNamespace, config: Config) -> dict[str, Array]:
-    """Error, gradient and outputs over all the samples. An infinite weight makes the error NaN."""
+    """Error, gradient and outputs over all the samples."""
     E, slope, O = gradient(net, w, run.X, run.T, config.loss)
-    pull = run.decay * w
+    pull = run.decay * w  # even with no decay, an infinite weight makes this NaN
     return {"w": w, "loss": E + np.vecdot(pull, w) / 2, "slope": slope + pull, "O": O}
 
 
 def start(net: Network, X: Array, T: Array, config: Config, seed: PerRun) -> SimpleNamespace:
-    """The state of training, as arrays with a row for each network."""
+    """The state of training, as arrays with a row for each network.
+
+    row: its place in the stack; w, step, slope: its weights, last step and gradient; O, loss: its
+    outputs and error; share: each weight's rate as a multiple of `rate`; decay: each one's decay.
+    """
     X, T = check(net, X, T, config)
     w = np.atleast_2d(net.vector()).astype(X.dtype)
     run = SimpleNamespace(row=np.arange(len(w)), step=np.zeros_like(w), X=with_ones(X), T=T)
@@ -347,6 +356,7 @@ def start(net: Network, X: Array, T: Array, config: Config, seed: PerRun) -> Sim
     place = net.with_vector(np.arange(w.shape[1]))  # where each weight stands in w
     run.first_rate, run.share, run.decay = run.rate.copy(), np.ones_like(w), np.zeros_like(w)
     run.share[:, np.append(place.W1, place.b1)] = (run.hidden_rate / run.rate)[:, None]
+    run.momentum = run.momentum[:, None] * np.ones_like(w)
     run.decay[:, np.append(place.W1, place.W2)] = run.weight_decay[:, None]
     vars(run).update(measure(net, w, run, config))
     return run

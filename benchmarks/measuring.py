@@ -1,7 +1,6 @@
 """Clocks, a memory gauge, and made-up data."""
 
 import contextlib
-import statistics
 import subprocess
 import tempfile
 import time
@@ -14,14 +13,19 @@ RATES = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000]
 
 
 def timed(*functions, repeats=5):
-    """Each function's median seconds and last result. They take turns, so noise falls on all."""
-    times, results = [[] for _ in functions], [None] * len(functions)
-    for _ in range(repeats):
-        for i, function in enumerate(functions):
+    """Each function's best seconds and last result, over calls in a row.
+
+    Taking turns would flatter us: JAX is half as slow again just after another program has run.
+    """
+    found = []
+    for function in functions:
+        best = float("inf")
+        for _ in range(repeats):
             began = time.perf_counter()
-            results[i] = function()
-            times[i].append(time.perf_counter() - began)
-    return [(statistics.median(t), result) for t, result in zip(times, results, strict=True)]
+            result = function()
+            best = min(best, time.perf_counter() - began)
+        found.append((best, result))
+    return found
 
 
 def command(arguments, cwd=None, status=0):

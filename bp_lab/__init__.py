@@ -26,7 +26,7 @@ MODULES = {
     "wording": ["listed", "joined", "mean_sd"],
     "theme": ["COLOURS", "panels"],
     "diagrams": ["draw_neuron", "draw_network"],
-    "plots": ["pair_plot", "confusion", "sample_strip", "regions"],
+    "plots": ["pair_plot", "confusion", "sample_strip", "regions", "dot_plot"],
     "provenance": ["versions", "settings_table"],
     "widgets": ["playground"],
 }

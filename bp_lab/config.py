@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bp_lab import folder
-from bp_lab.decoding import decode
+from bp_lab.decoding import NOTEPAD, decode
 from bp_lab.errors import LabError, nearest
 from bp_lab.language import _, later
 
@@ -58,8 +58,9 @@ def number(expected: str, valid: Callable[[float], bool]) -> Check:
 
 def one_of(*choices: str) -> Check:
     def check(value: Any) -> str | None:
-        closest = nearest(value, choices)
-        return None if value in choices else f'one of {", ".join(choices)} (nearest: "{closest}")'
+        if value in choices:
+            return None
+        return f'one of {", ".join(choices)} (nearest: "{nearest(value, choices)}")'
 
     return check
 
@@ -158,7 +159,8 @@ def read(root: Path, **overrides: Any) -> Settings:
     """The folder's lab.toml, with the overrides applied and data files given by full path."""
     path = root / "lab.toml"
     try:
-        stored = parse(decode(path.read_bytes(), "the file")[0]) if path.is_file() else Settings()
+        source = decode(path.read_bytes(), "the file", usual=NOTEPAD)[0] if path.is_file() else ""
+        stored = parse(source)
     except LabError as error:
         raise LabError(f"lab.toml: {error}") from None
     stored = replace(stored, **anchored(vars(stored), root))

@@ -4,12 +4,16 @@ from charset_normalizer import from_bytes
 
 from bp_lab.errors import LabError
 
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+# A name or two is too little to tell GBK from a Western encoding, so lab.toml allows only these.
+NOTEPAD = "utf_8", "utf_16", "gb18030"
+USUAL = *NOTEPAD, "cp1252"
 
 
-def decode(content: bytes, name: str, encoding: str | None = None) -> tuple[str, str]:
+def decode(
+    content: bytes, name: str, encoding: str | None = None, usual: tuple[str, ...] = USUAL
+) -> tuple[str, str]:
     """The text of the file called `name`, and the encoding it was saved in."""
-    allowed = [encoding.lower().removesuffix("-sig")] if encoding else ENCODINGS
+    allowed = [encoding.lower().removesuffix("-sig")] if encoding else list(usual)
     # The default threshold takes a table full of "，" or "?" for noise, and refuses it.
     matches = from_bytes(content, cp_isolation=allowed, threshold=1)
     # Best first; but bytes that are valid UTF-8 are so by design, however they score.

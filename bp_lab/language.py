@@ -20,9 +20,7 @@ def translations(language: str) -> dict[str, str]:
 
     with CATALOGUE.open("rb") as file:
         chinese = {str(m.id): str(m.string) for m in read_po(file) if m.id and m.string}
-    return (
-        chinese if language == "zh" else {zh: en for en, zh in chinese.items() if not zh.isascii()}
-    )
+    return chinese if language == "zh" else {zh: en for en, zh in chinese.items()}
 
 
 def _(text: str) -> str:

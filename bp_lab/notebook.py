@@ -77,7 +77,14 @@ def figure(key: str, text: str, **values: Any) -> None:
     caption("figure", key, _("Figure"), text)
 
 
-def table(key: str, text: str, frame: pd.DataFrame, most: int | None = None, **values: Any) -> None:
+def table(
+    key: str,
+    text: str,
+    frame: pd.DataFrame,
+    most: int | None = None,
+    decimals: int = 2,
+    **values: Any,
+) -> None:
     """Show a table, or its first `most` rows, with a caption. All goes into tables/KEY.csv."""
     if most is not None and len(frame) > most:
         rest = _("The first {most} of {count} rows are shown; tables/{key}.csv has them all.")
@@ -90,7 +97,7 @@ def table(key: str, text: str, frame: pd.DataFrame, most: int | None = None, **v
     if for_report():
         about["csv"] = tables.as_csv(frame)
     caption("table", key, _("Table"), text)
-    html = tables.as_html(frame.iloc[:most])
+    html = tables.as_html(frame.iloc[:most], decimals)
     display({"text/html": html}, raw=True, metadata={"bp_lab": about})
 
 

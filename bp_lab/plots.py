@@ -147,3 +147,16 @@ class Plane:
 
 def regions(ax: Axes, network: bp.Network, split: Split, classes: list[str]) -> None:
     Plane(split).draw(ax, network, classes)
+
+
+def dot_plot(ax: Axes, results: pd.DataFrame) -> None:
+    """A line of dots for each column, with equal values stacked and a bar at the mean."""
+    values = results.round(6)
+    tallest = max(column.value_counts().max() for _name, column in values.items())
+    for row, (_name, column) in enumerate(values.items()):
+        equal = column.groupby(column)
+        height = (equal.cumcount() - (equal.transform("size") - 1) / 2) * min(0.8 / tallest, 0.14)
+        ax.plot(column, row + height, ms=3.5, mew=0, **look(row))
+        ax.vlines(column.mean(), row - 0.35, row + 0.35, color="black", linewidth=1)
+    ax.set_yticks(range(values.shape[1]), values.columns)
+    ax.set_ylim(values.shape[1] - 0.5, -0.5)

@@ -41,12 +41,22 @@ class Estimate:
 
     @property
     def short(self) -> str:
-        return "{value} [{low}, {high}]".format(**self.numbers())
+        return "{value} [{low},\u00a0{high}]".format(**self.numbers())
 
     def __format__(self, unit: str) -> str:
-        """For a sentence: the unit is "points", "times" or none."""
-        numbers = self.numbers()
-        units = {"points": _("{value} points"), "times": _("{value} times"), "": "{value}"}
+        """For a sentence: as "points", as "times", or as a "change" with its verb."""
+        verb = _("rises by {value} points") if self.value > 0 else _("falls by {value} points")
+        verb = verb if round(self.value, 2) else _("stays level, at {value} points")
+        units = {
+            "points": _("{value} points"),
+            "times": _("{value} times"),
+            "change": verb,
+            "": "{value}",
+        }
+        shown = replace(self, spec=".2f") if unit == "change" else self
+        if unit == "change" and round(self.value, 2) < 0:
+            shown = replace(shown, value=-self.value, low=-self.high, high=-self.low)
+        numbers = shown.numbers()
         numbers["value"] = units[unit].format(**numbers)
         if self.low == self.high:
             return _("{value} (the same in every run)").format(**numbers)
@@ -76,7 +86,7 @@ def ratio(a: ArrayLike, b: ArrayLike, limit: float = np.inf, null: float = 1) ->
     logs = np.log(np.clip(np.asarray([a, b], float), 1, limit))
     found = interval(logs[0] - logs[1])
     value, low, high = np.exp([found.value, found.low, found.high]).tolist()
-    return Estimate(value, low, high, null)
+    return Estimate(value, low, high, null, ".2f" if value < 5 else ".1f")
 
 
 def share(successes: ArrayLike) -> Estimate:

@@ -1,7 +1,7 @@
 """A DataFrame as the report prints it, and as a spreadsheet opens it."""
 
 from html import escape
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -26,15 +26,15 @@ def flatten(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index(drop=not any(frame.index.names) and frame.index.dtype.kind == "i")
 
 
-def printed(flat: pd.DataFrame) -> list[Column]:
+def printed(flat: pd.DataFrame, decimals: int) -> list[Column]:
     """A mean and its standard deviation share a column."""
     pairs, columns = list(flat.columns), []
     for (name, part), values in flat.items():
-        texts = cells(values, name)
+        texts = cells(values, name, decimals)
         if part == "std" and (name, "mean") in pairs:
             continue
         if part == "mean" and (name, "std") in pairs:
-            spreads = cells(flat[name, "std"], name)
+            spreads = cells(flat[name, "std"], name, decimals)
             texts = [f"{t}\u00a0±\u00a0{sd}" for t, sd in zip(texts, spreads, strict=True)]
         alone = sum(other == name and kind != "std" for other, kind in pairs) == 1
         below = "" if alone and part in STATISTICS else _(STATISTICS.get(part, str(part)))
@@ -54,9 +54,12 @@ def head(columns: list[Column]) -> str:
     return f"<tr>{top}</tr><tr>{below}</tr>"
 
 
-def as_html(frame: pd.DataFrame) -> str:
+def as_html(frame: pd.DataFrame, decimals: int) -> str:
     """Named rows that follow numbered ones, such as a mean under ten runs, are the table's foot."""
-    columns = printed(flatten(frame))
+    columns = printed(flatten(frame), decimals)
+    if frame.index.nlevels > 1:  # a group's name stands once
+        names = columns[0].texts
+        names[1:] = [name if name != above else "" for above, name in pairwise(names)]
     tags = [[f"<td{c.style}>{escape(text)}</td>" for text in c.texts] for c in columns]
     rows = [f"<tr>{''.join(row)}</tr>" for row in zip(*tags, strict=True)]
     cut = sum(not isinstance(name, str) for name in frame.index) or len(rows)

@@ -35,10 +35,11 @@ LABELS = {
     "to_target": later("Epochs to target"),
     "train_error": later("Training error (%)"),
     "updates": later("Updates"),
+    "updates_to_target": later("Updates to target"),
     "weight_decay": later("Weight decay"),
 }
 SPECS = dict.fromkeys(["rate", "momentum", "weight_decay", "threshold"], "g")
-SPECS |= dict.fromkeys(["epochs", "to_target", "updates"], ".0f") | {"final_loss": ".4f"}
+SPECS |= dict.fromkeys(["epochs", "to_target", "updates_to_target"], ".0f") | {"final_loss": ".4f"}
 
 
 def label(column: Any) -> Any:
@@ -46,10 +47,12 @@ def label(column: Any) -> Any:
     return _(LABELS[column]) if column in LABELS else column
 
 
-def cells(values: pd.Series, column: Any) -> list[str]:
-    """A table's column. Numbers get two decimals, unless they are all tiny or some are huge."""
+def cells(values: pd.Series, column: Any, decimals: int) -> list[str]:
+    """A table's column. Numbers get fixed decimals, unless they are all tiny or some are huge."""
     largest = values.abs().max() if values.dtype.kind == "f" else 0
-    spec = SPECS.get(column, ".2g" if 1e-9 < largest < 0.05 or 1e7 < largest < np.inf else ".2f")
+    spec = SPECS.get(
+        column, ".2g" if 1e-9 < largest < 0.05 or 1e7 < largest < np.inf else f".{decimals}f"
+    )
 
     def cell(value: Any) -> str:
         if pd.isna(value):
@@ -74,7 +77,7 @@ def number(value: float, spec: str) -> str:
 
 def mean_sd(values: Iterable[float]) -> str:
     sample = pd.Series(values)
-    return f"{sample.mean():.2f} ± {sample.std():.2f}"
+    return f"{sample.mean():.2f}\u00a0±\u00a0{sample.std():.2f}"
 
 
 def listed(items: Iterable[Any], most: int = 8) -> str:
@@ -97,7 +100,11 @@ def joined(sentences: Iterable[str]) -> str:
 
 def escape(text: str) -> str:
     """Markdown that shows this text and nothing else, in Jupyter and in the report."""
-    marked = re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", " ".join(text.split()))
+    marked = re.sub(
+        f"[{re.escape(string.punctuation)}]",
+        r"\\\g<0>",
+        re.sub(r"\s+", " ", text, flags=re.ASCII).strip(),
+    )
     return marked.replace(r"\$", r"<span>\$</span>")  # alone in its element, it pairs with no other
 
 

@@ -99,12 +99,13 @@ def blas() -> ThreadpoolController:
 
 
 def in_workers(jobs: Iterable[Job], count: int) -> Iterator[bp.Fit]:
-    nets = []
+    nets, core = [], parcel((bp.train, bp.Network, bp.Config))
 
     def calls() -> Iterator[Any]:
         for job in jobs:
             nets.append(job.net)
-            yield joblib.delayed(work)(parcel(job), job.X, job.T)
+            arguments = job._replace(net=None, config=None)._asdict()
+            yield joblib.delayed(work)(core, vars(job.net), parcel(vars(job.config)), arguments)
 
     options = {"initializer": follow, "initargs": (os.getpid(),), "batch_size": 1}
     results = joblib.Parallel(count, backend="loky", return_as="generator", **options)(calls())
@@ -114,19 +115,20 @@ def in_workers(jobs: Iterable[Job], count: int) -> Iterator[bp.Fit]:
         yield bp.Fit._make([rebuild(w), *record, networks])
 
 
-def parcel(job: Job) -> bytes:
-    """The job with the core's code itself, so that a worker runs what this process would run."""
+def parcel(value: Any) -> bytes:
+    """A pickle that holds the core's code itself, so that a worker runs what this process would."""
     cloudpickle.register_pickle_by_value(bp)
     try:
-        return cloudpickle.dumps((bp.train, job.net, job[3:]))
+        return cloudpickle.dumps(value)
     finally:
         cloudpickle.unregister_pickle_by_value(bp)
 
 
-def work(packed: bytes, X: np.ndarray, T: np.ndarray) -> tuple:
+def work(core: bytes, weights: dict, settings: bytes, arguments: dict) -> tuple:
     """Train in a worker. Only arrays go back, since this process has its own copy of the core."""
-    train, net, rest = cloudpickle.loads(packed)
-    network, *record, snapshots = train_here(train, (net, X, T, *rest))
+    train, Network, Config = cloudpickle.loads(core)
+    rebuilt = {"net": Network(**weights), "config": Config(**cloudpickle.loads(settings))}
+    network, *record, snapshots = train_here(train, Job(**arguments | rebuilt))
     return network.vector(), *record, {epoch: net.vector() for epoch, net in snapshots.items()}
 
 

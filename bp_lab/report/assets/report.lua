@@ -60,7 +60,8 @@ local function markdown(text)
   if not has_html then return blocks end
   -- Typst and Word would drop raw HTML; read back, <b>, <br>, <img> and <table> keep their meaning.
   local html = pandoc.write(pandoc.Pandoc(blocks), "html", { html_math_method = "mathjax" })
-  return pandoc.read(html, "html+tex_math_single_backslash-auto_identifiers").blocks
+  local function unwrap(span) return span.classes:includes("math") and span.content or nil end
+  return pandoc.read(html, "html+tex_math_single_backslash-auto_identifiers").blocks:walk({ Span = unwrap })
 end
 
 ---- Numbered things ----
@@ -77,7 +78,9 @@ local function caption(kind, block)
   local before, after = names[kind]:match("(.*){number}(.*)")
   local digits = target == "docx" and field("SEQ " .. kind .. " \\* ARABIC", number) or tostring(number)
   local name = pandoc.Strong({ before, digits, after })
-  local words = pandoc.utils.blocks_to_inlines(markdown(block.caption))
+  local text = block.caption -- a Chinese caption of one phrase takes no full stop
+  if select(2, text:gsub("。", "")) == 1 then text = text:gsub("。$", "") end
+  local words = pandoc.utils.blocks_to_inlines(markdown(text))
   return pandoc.Inlines({ pandoc.Span({ name }, { id = id }), "\u{2002}" }) .. words
 end
 
@@ -201,6 +204,17 @@ local function read_block(block, chapter, words)
   return block.kind == "figure" and figure(block) or tabular(block)
 end
 
+-- Keeps the words that lead up to an equation on the same page as it.
+local function hold_lead_ins(blocks)
+  for index = #blocks, 2, -1 do
+    local first = blocks[index].t == "Plain" and blocks[index].content[1]
+    if first and first.t == "RawInline" and first.text:match("^#lab%-equation") and blocks[index - 1].t == "Para" then
+      blocks:insert(index, raw_block("]"))
+      blocks:insert(index - 1, raw_block("#block(sticky: true, width: 100%)["))
+    end
+  end
+end
+
 local function word_front(document)
   local words = document.words
   local blocks = pandoc.Blocks({ styled("Cover Kind", words.kind), styled("Cover Title", words.title) })
@@ -242,6 +256,7 @@ function Reader(input)
     return element
   end
   blocks = blocks:walk({ Link = link, Plain = guard, Para = guard, Table = bare })
+  hold_lead_ins(blocks)
 
   local meta = { lang = document.language == "zh" and "zh-Hans" or "en-GB", zh = document.language == "zh" }
   if target == "docx" then return pandoc.Pandoc(word_front(document) .. blocks, { lang = meta.lang }) end

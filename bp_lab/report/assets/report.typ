@@ -50,7 +50,7 @@
 ))
 #let horizontalrule = line(length: 100%, stroke: 0.4pt)
 
-// Three-line tables. One with too many columns to wrap is scaled down to fit.
+// Three-line tables. One that is a little too wide, or has too many columns to wrap, is scaled down.
 #set table(stroke: none, inset: (x: 6pt, y: 3.6pt))
 #set table.hline(stroke: 0.4pt)
 #show table.cell.where(y: 0): set text(font: emphatic, weight: "bold")
@@ -59,10 +59,11 @@
   set par(justify: false, first-line-indent: 0pt, leading: 0.5em)
   let ruled(breakable) = block(stroke: (y: 0.9pt), inset: (y: 1.5pt), breakable: breakable, it)
   let natural = measure(ruled(false))
-  block(width: 100%, below: 1.4em, align(center, if it.columns.len() > 7 and natural.width > room.width {
-    scale(room.width / natural.width * 100%, reflow: true, box(width: natural.width, ruled(true)))
+  let one-page = natural.height < 20cm
+  block(width: 100%, below: 1.4em, align(center, if one-page and natural.width > room.width and (it.columns.len() > 7 or natural.width < 1.2 * room.width) {
+    scale(room.width / natural.width * 100%, reflow: true, box(width: natural.width, ruled(false)))
   } else {
-    ruled(natural.height > 9cm or natural.height > 6cm and natural.width > room.width)
+    ruled(natural.height > 9cm)
   }))
 })
 #show table: set block(below: 1.4em)

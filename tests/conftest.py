@@ -1,0 +1,63 @@
+import subprocess
+import sys
+
+import nbformat
+import numpy as np
+import pytest
+from pypdf import PdfReader
+
+import bp_lab as lab
+from bp_lab import language
+
+KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    """Tests run in an empty folder, so that edits to the checkout's lab.toml do not reach them."""
+    monkeypatch.chdir(tmp_path)
+    language.use("en")
+
+
+@pytest.fixture(scope="session")
+def iris():
+    return lab.load("iris")
+
+
+@pytest.fixture(scope="session")
+def training(iris):
+    split = lab.split(iris, defaults=lab.Settings(), dtype="float64")
+    return split.X_train, np.eye(3)[split.y_train]
+
+
+def bp_lab(*arguments, cwd, status=0):
+    """Run the command, and give all that it printed."""
+    command = [sys.executable, "-m", "bp_lab", *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", timeout=400)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def pdf_text(path):
+    """The text without its spaces and line-end hyphens, which depend on the typesetting."""
+    return squeezed("".join(page.extract_text() for page in PdfReader(path).pages))
+
+
+def squeezed(text):
+    return "".join(text.replace("\xad", "").split())
+
+
+def small_lab(root, *cells, settings=""):
+    """A lab folder with one notebook. A cell that starts with "# " is Markdown."""
+    make = {True: nbformat.v4.new_markdown_cell, False: nbformat.v4.new_code_cell}
+    cells = [make[cell.startswith("# ")](cell) for cell in cells]
+    (root / "notebooks").mkdir(parents=True, exist_ok=True)
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata=KERNEL), root / "notebooks" / "01_mine.ipynb"
+    )
+    (root / "lab.toml").write_text(settings, "utf-8")
+
+
+def snapshot(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != ".lock")
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

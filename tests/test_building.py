@@ -1,0 +1,155 @@
+"""A student's own cells, and builds that go wrong."""
+
+import errno
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import docx
+import psutil
+import pytest
+from conftest import bp_lab, pdf_text, small_lab, snapshot
+
+from bp_lab import cli
+from bp_lab.report import publish
+
+MARKDOWN = r"""# Mine
+Text with $ x^2 $, <b>bold</b>, List<int>, $5 or $6, C:\temp and a list:
+- one
+- two
+
+\begin{equation} y = \frac{{\rm d} a}{2} \tag{7} \end{equation}
+
+| left | right |
+|---|---|
+| cellA | cellB |
+
+```
+an unclosed fence
+"""
+PLOT = "import matplotlib.pyplot as plt\nplt.title('Own plot')\nplt.plot([1, 2])"
+FRAME = "import pandas as pd\nprint('printed')\npd.DataFrame({'a|b': ['- y', '<b>z</b>']})"
+LONG = """import pathlib, bp_lab as lab
+lab.sweep(lab.load(), runs=300, epochs=200)
+pathlib.Path("../started").touch()
+lab.sweep(lab.load(), runs=200, epochs=100_000)"""
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    root = tmp_path_factory.mktemp("built")
+    small_lab(root, MARKDOWN, PLOT, FRAME)
+    bp_lab("report", cwd=root)
+    return root
+
+
+def test_a_students_cells_export_with_no_helper(built):
+    text = pdf_text(built / "exported/report.pdf")
+    for part in (
+        "bold",
+        "$5or$6",
+        "C:\\temp",
+        "•one",
+        "(1)",
+        "cellA",
+        "Ownplot",
+        "printed",
+        "a|b",
+        "-y",
+        "<b>z</b>",
+    ):
+        assert part in text
+    assert "\\frac" not in text and "Line2D" not in text and "<b>bold" not in text
+    document = docx.Document(built / "exported/report.docx")
+    assert len(document.inline_shapes) == 1 and document.tables[-1].cell(1, 1).text == "- y"
+
+
+@pytest.mark.parametrize(
+    ("cell", "settings", "message"),
+    [
+        ("1 / 0", "", "01_mine.ipynb, cell 2 failed: ZeroDivisionError"),
+        ("import os; os._exit(1)", "", "The kernel died in 01_mine.ipynb, cell 2"),
+        ("pass", 'name = "𠮷\U00013000"', "No bundled font has the character"),
+        ("# B\n$\\nosuchmacro$", "", "nosuchmacro"),
+        ("pass", 'data = "absent.csv"', "There is no file"),
+    ],
+)
+def test_a_failure_is_explained_and_leaves_the_last_export(built, cell, settings, message):
+    before = snapshot(built / "exported")
+    small_lab(built, "# A", cell, settings=settings)
+    assert message in bp_lab("report", cwd=built, status=1)
+    assert snapshot(built / "exported") == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+def test_a_stopped_build_leaves_no_process_and_keeps_a_second_one_out(built, how):
+    before, started = snapshot(built / "exported"), built / "started"
+    started.unlink(missing_ok=True)
+    small_lab(built, LONG)
+    build = psutil.Popen(
+        [sys.executable, "-m", "bp_lab", "report"], cwd=built, stderr=subprocess.PIPE
+    )
+    try:
+        while not started.exists() and build.poll() is None:
+            time.sleep(0.1)
+        assert "Another build" in bp_lab("report", cwd=built, status=1)
+        family = build.children(recursive=True)
+    finally:
+        build.send_signal(getattr(signal, how))
+    errors = build.communicate(timeout=60)[1]
+    alive = psutil.wait_procs(family, timeout=20)[1]
+    assert family and [p for p in alive if p.status() != psutil.STATUS_ZOMBIE] == []
+    assert how == "SIGKILL" or b"Interrupted" in errors and b"Traceback" not in errors
+    assert snapshot(built / "exported") == before
+
+
+def export(out, files):
+    with publish.workspace(out) as work:
+        for name, text in files.items():
+            (work / name).write_text(text, "utf-8")
+        return publish.publish(work, list(files), out)
+
+
+def test_a_rebuild_removes_only_its_own_files_and_keeps_every_edit(tmp_path):
+    out = tmp_path / "out"
+    export(out, {"report.docx": "1", "stale.csv": "1", "edited.csv": "1"})
+    for name in "report.docx", "edited.csv", "notes.txt", "new.csv":
+        (out / name).write_text("mine", "utf-8")
+    kept = export(out, {"report.docx": "2", "new.csv": "2"})
+    assert [path.name for path in kept] == ["new.edited-1.csv", "report.edited-1.docx"]
+    (out / "report.docx").write_text("mine again", "utf-8")
+    export(out, {"report.docx": "3"})
+    files = snapshot(out)
+    del files[publish.MANIFEST]
+    mine = dict.fromkeys(
+        ["edited.csv", "notes.txt", "new.edited-1.csv", "report.edited-1.docx"], b"mine"
+    )
+    assert files == mine | {"report.docx": b"3", "report.edited-2.docx": b"mine again"}
+
+
+@pytest.mark.parametrize(
+    ("number", "message"), [(errno.EACCES, "report.pdf is locked"), (errno.ENOSPC, "No space left")]
+)
+def test_a_locked_file_or_a_full_disk_undoes_the_whole_swap(tmp_path, monkeypatch, number, message):
+    out, rename = tmp_path / "out", Path.rename
+    export(out, {"a.csv": "1", "report.pdf": "1"})
+    before = snapshot(out)
+
+    def failing(source, target):
+        if source == out / "report.pdf":
+            raise OSError(number, "No space left on device", str(source))
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", failing)
+    with pytest.raises(OSError) as caught:
+        export(out, {"a.csv": "2", "b.csv": "2", "report.pdf": "2"})
+    assert snapshot(out) == before and message in cli.explain(caught.value)
+
+
+def test_init_refuses_to_overwrite(tmp_path):
+    (tmp_path / "bp_core.py").write_text("mine", "utf-8")
+    assert "already exists" in bp_lab("init", ".", cwd=tmp_path, status=1)
+    assert snapshot(tmp_path) == {"bp_core.py": b"mine"}

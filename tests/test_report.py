@@ -1,0 +1,145 @@
+"""Real builds of the shipped notebooks."""
+
+import csv
+import re
+import shutil
+import zipfile
+
+import docx
+import nbformat
+import pandas as pd
+import pytest
+from conftest import bp_lab, pdf_text, snapshot, squeezed
+
+import bp_lab as lab
+
+AWKWARD = ["<b>x</b>", "$5_$", "#let", "_a", "=1+1", "- y", "1. z", "a--b *c*"]
+
+
+def new_lab(root, settings, language="en"):
+    bp_lab("init", root, "--language", language, cwd=root.parent)
+    (root / "lab.toml").write_text(f'language = "{language}"\n{settings}', "utf-8")
+    return root
+
+
+def word_text(path):
+    return squeezed("".join(docx.Document(path).element.body.itertext()))
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    root = new_lab(tmp_path_factory.mktemp("full") / "lab", 'name = "王喆"\nseed = 5')
+    before = snapshot(root / "notebooks")
+    output = bp_lab("report", cwd=root)
+    assert snapshot(root / "notebooks") == before
+    assert "] 04_learning_rate" in output and "Warning" not in output
+    return root / "exported"
+
+
+def test_the_pdf_holds_the_computed_numbers(full, iris):
+    text, runs = pdf_text(full / "report.pdf"), lab.sweep(iris, seed=5).runs
+    assert squeezed(f"the test error {lab.mean_sd(runs.test_error)}%") in text
+    table = pd.read_csv(full / "tables/ten-runs.csv")
+    assert table["Test error (%)"][:10].tolist() == pytest.approx(
+        runs.test_error.tolist(), rel=1e-5
+    )
+    assert "王喆" in text and "Teacher" not in text and "Reflections" not in text
+    assert "defbackward(" in text and "sns.lineplot" not in text
+    assert "\\frac" not in text and "seethefigure" not in text and "seethetable" not in text
+
+
+def test_the_html_is_one_file_whose_links_all_land(full):
+    html = (full / "report.html").read_text("utf-8")
+    assert not re.search(r'<script|<link|src="(?!data:)|url\((?!#|data:)', html)
+    assert set(re.findall(r'<a href="#([^"]+)"', html)) <= set(re.findall(r' id="([^"]+)"', html))
+    assert "<details>" in html and "<math" in html and 'font-family: "STIX Two Math"; src' in html
+
+
+def test_the_word_file_has_native_parts(full):
+    document = docx.Document(full / "report.docx")
+    xml = document.element.xml
+    assert (
+        "<m:oMathPara" in xml and "TOC \\o" in xml and "SEQ figure" in xml and "w:tblBorders" in xml
+    )
+    assert "PAGE" in document.sections[0].footer._element.xml
+
+
+def test_the_export_gives_away_no_path(full):
+    with zipfile.ZipFile(full / "report.zip") as archive:
+        assert [n for n in archive.namelist() if str(full.parent).encode() in archive.read(n)] == []
+
+
+def test_a_chinese_lab_with_an_edited_core_and_chosen_chapters(tmp_path):
+    root = new_lab(tmp_path / "我的 实验", "chapters = [4, 6, 9]\nquick = true", "zh")
+    core = root / "bp_core.py"
+    frozen = core.read_text("utf-8").replace("return w + step, step", "return w + 0 * step, step")
+    core.write_text(frozen, "utf-8")
+    path = root / "notebooks/09_conclusions.ipynb"
+    notebook = nbformat.read(path, 4)
+    next(
+        c for c in notebook.cells if "reflections" in c.metadata.tags
+    ).source += "\n\nI learnt much."
+    nbformat.write(notebook, path)
+    bp_lab("report", cwd=root)
+
+    text = pdf_text(root / "exported/report.pdf")
+    for part in (
+        "草稿",
+        "图1",
+        "要求3",
+        "心得体会",
+        "Ilearntmuch.",
+        "w+0*step",
+        "没有学到有用的规律",
+    ):
+        assert part in text
+    assert "要求2" not in text and "Goh" not in text.title()
+    prose = (
+        (root / "exported/report.html").read_text("utf-8").split("<main>")[1].split("参考文献")[0]
+    )
+    assert not re.search(r"\b(the|of|and)\b", re.sub(r"(?s)<pre.*?</pre>|<[^>]*>", "", prose))
+    table = root / "exported/tables/rates.csv"
+    assert table.read_bytes().startswith("学习率".encode("utf-8-sig"))
+    assert pd.read_csv(table).iloc[:, 1].nunique() == 1  # no rate moves the frozen weights
+
+
+def test_own_data_with_awkward_names_and_the_zip_that_rebuilds_it(tmp_path):
+    root = new_lab(tmp_path / "lab", 'title = "/ <i>T</i>: $x$ #y"\nquick = true')
+    wine = lab.load("wine")
+    table = wine.features.iloc[:, :4].set_axis(["$a_$", "<i>b</i>", "loss", "@c"], axis=1)
+    table = table.assign(site=["north", "south"] * 89, label=(AWKWARD * 23)[:178])
+    table.iloc[3, 0] = None
+    table[:100].to_csv(tmp_path / "train.csv", index=False)
+    table[100:].to_csv(tmp_path / "test.csv", index=False)
+    bp_lab("report", "--data", "../train.csv", "--test-data", "../test.csv", "--seed", 3, cwd=root)
+
+    out = root / "exported"
+    html = (out / "report.html").read_text("utf-8")
+    assert "<b>x" not in html and "<i>" not in html and "&lt;b&gt;x&lt;/b&gt;" in html
+    assert not re.search("flower|petal|Tang", re.sub('base64,[^)"]*', "", html))
+    for text in pdf_text(out / "report.pdf"), word_text(out / "report.docx"):
+        for name in [*AWKWARD, "$a_$", "<i>b</i>"]:
+            assert text.count(squeezed(name)) >= 2, name
+        assert "/<i>T</i>:$x$#y" in text and "Draft" in text
+    with (out / "tables/split.csv").open(encoding="utf-8-sig") as file:
+        assert "'=1+1" in [row[0] for row in csv.reader(file)]
+
+    shutil.unpack_archive(out / "report.zip", tmp_path / "unpacked")
+    (tmp_path / "train.csv").unlink()
+    bp_lab("report", cwd=tmp_path / "unpacked")
+    assert snapshot(tmp_path / "unpacked/exported/tables") == snapshot(out / "tables")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        'rate = 1000\nepochs = 1\nruns = 2\nhidden = 1\nactivation = "tanh"\nscaling = "none"',
+        'data = "digits"\nepochs = 12\nruns = 2\nbatch_size = 300\nchapters = [0, 1, 2, 4, 5, 9]',
+    ],
+)
+def test_extreme_settings_still_give_whole_sentences(tmp_path, settings):
+    root = new_lab(tmp_path / "lab", settings + "\nquick = true")
+    assert "Warning" not in bp_lab("report", cwd=root)
+    html = (root / "exported/report.html").read_text("utf-8")
+    paragraphs = re.sub("(?s)<math.*?</math>", "", " ".join(re.findall("(?s)<p>.*?</p>", html)))
+    assert len(paragraphs) > 5000 and not re.search(r"\b(nan|inf|None)\b|[{}]", paragraphs)
