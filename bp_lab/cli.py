@@ -124,6 +124,6 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         options.pop("action")(**options)
     except (LabError, OSError, KeyboardInterrupt) as error:
-        print(explain(error), *getattr(error, "__notes__", []), file=sys.stderr)
+        print(explain(error), *getattr(error, "__notes__", []), sep="\n", file=sys.stderr)
         return 130 if isinstance(error, KeyboardInterrupt) else 1
     return 0

@@ -1,5 +1,7 @@
 """Drawings of a neuron and of the network."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -12,7 +14,7 @@ MOST_UNITS = 11  # a taller layer is drawn with a gap
 
 def draw_neuron(ax: Axes) -> None:
     arrow = {"arrowstyle": "-|>", "color": "0.35", "shrinkA": 9, "shrinkB": 14, "linewidth": 0.8}
-    middle = {"ha": "center", "va": "center"}
+    middle: dict[str, Any] = {"ha": "center", "va": "center"}
     inputs = {0.85: ("$x_1$", "$v_1$"), 0.62: ("$x_2$", "$v_2$"), 0.38: ("$x_I$", "$v_I$")}
     for y, (value, weight) in (inputs | {0.15: ("$1$", "$b$")}).items():
         ax.annotate("", (0.45, 0.5), (0.03, y), arrowprops=arrow)
@@ -43,12 +45,12 @@ def draw_network(ax: Axes, inputs: list[str], hidden: int, outputs: list[str]) -
         if x:
             links = [[(x - 1, a), (x, b)] for a in places[x - 1].values() for b in ys]
             ax.add_collection(LineCollection(links, colors="0.7", linewidths=0.4, zorder=1))
-    for names, place, x, side in (
+    for names, place, edge, side in (
         (inputs, places[0], -0.13, "right"),
         (outputs, places[2], 2.13, "left"),
     ):
         for unit, y in place.items():
-            plain(ax.text(x, y, shorten(names[unit], 16), ha=side, va="center", size=8))
+            plain(ax.text(edge, y, shorten(names[unit], 16), ha=side, va="center", size=8))
     ax.set(xlim=(-1, 3), ylim=(-0.56, 0.7))
     ax.set_axis_off()
 

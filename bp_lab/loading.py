@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,9 @@ def load(
 ) -> Data:
     """Read a file, one of scikit-learn's bundled sets, or (with no source) what lab.toml names."""
     if source is None:
-        given = dict(zip(FILE_KEYS, (str(test or ""), label, drop, sheet, encoding), strict=True))
+        given: dict[str, Any] = dict(
+            zip(FILE_KEYS, (str(test or ""), label, drop, sheet, encoding), strict=True)
+        )
         return load_named(replace(settings(), **{k: v for k, v in given.items() if v}))
     dropped = [drop] if isinstance(drop, str) else list(drop)
     if source in BUNDLED:

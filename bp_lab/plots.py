@@ -56,7 +56,7 @@ def pair_plot(features: pd.DataFrame, y: np.ndarray, classes: list[str]) -> None
     count, X = features.shape[1], features.to_numpy()
     figure = plt.figure(figsize=(WIDTH, min(1.6 + 0.75 * count, 4.4)))
     grid = figure.add_gridspec(count, count)
-    for row, column in zip(*np.tril_indices(count), strict=True):
+    for row, column in np.transpose(np.tril_indices(count)).tolist():
         ax = figure.add_subplot(grid[row, column])
         ax.xaxis.set_major_locator(MaxNLocator(4))
         ax.yaxis.set_major_locator(MaxNLocator(3))

@@ -30,6 +30,10 @@ class Member(NamedTuple):
     case: Case
     run: int
 
+    @property
+    def split(self) -> tuple[int, int | None, str]:
+        return self.case["seed"], self.run if self.case["resplit"] else None, self.case["scaling"]
+
 
 def sweep(
     data: Data,
@@ -57,19 +61,11 @@ def sweep(
         raise LabError(f'dtype must be "float32" or "float64", not {dtype!r}.')
     splits = splitter(data, s, dtype)
     cases = list(combinations(baseline(s), methods, changes))
-    groups = defaultdict(list)
-    for order, ((shown, case), run) in enumerate(product(cases, range(1, runs + 1))):
-        shared = tuple(v for k, v in case.items() if k not in (*bp.PER_RUN, "seed"))
-        groups[shared].append(Member(order, shown, case, run))
-
-    pieces, plan = [], []
-    for members in groups.values():
-        case, (samples, inputs) = members[0].case, splits(members[0]).X_train.shape
-        units = case["hidden"] + len(data.classes)
-        load = Load(samples, inputs, units, case["epochs"], case["batch_size"])
-        for rows in load.pieces(len(members), own_data=case["resplit"] or "seed" in changes):
-            pieces.append([members[row] for row in rows])
-            plan.append((load, len(rows)))
+    members = [
+        Member(order, shown, case, run)
+        for order, ((shown, case), run) in enumerate(product(cases, range(1, runs + 1)))
+    ]
+    pieces, plan = zip(*stacks(members, splits, len(data.classes)), strict=True)
     longest = max(case["epochs"] for _shown, case in cases)
     watched = [0, *np.unique(np.geomspace(1, max(longest, 1), 80).round().astype(int))] * watch
     jobs = (job(piece, splits, len(data.classes), watched) for piece in pieces)
@@ -77,6 +73,23 @@ def sweep(
     for piece, fit in zip(pieces, train_all(jobs, plan), strict=True):
         results.update(outcomes(piece, fit, splits, len(data.classes), s.target))
     return Study(list(cases[0][0]), [results[order] for order in sorted(results)])
+
+
+def stacks(
+    members: list[Member], splits: Callable, classes: int
+) -> Iterator[tuple[list[Member], tuple[Load, int]]]:
+    """The runs that can train together, each stack with its size."""
+    # Splits can differ in width: a rare text value gets an input only where it is in training.
+    shapes = {key: splits(m).X_train.shape for key, m in {m.split: m for m in members}.items()}
+    groups = defaultdict(list)
+    for m in members:
+        shared = tuple(v for k, v in m.case.items() if k not in (*bp.PER_RUN, "seed"))
+        groups[shapes[m.split], shared].append(m)
+    for ((samples, inputs), _shared), group in groups.items():
+        case = group[0].case
+        load = Load(samples, inputs, case["hidden"] + classes, case["epochs"], case["batch_size"])
+        for rows in load.pieces(len(group), own_data=len({m.split for m in group}) > 1):
+            yield [group[row] for row in rows], (load, len(rows))
 
 
 def baseline(s: Settings) -> Case:
@@ -136,7 +149,7 @@ def splitter(data: Data, s: Settings, dtype: str) -> Callable[[Member], Split]:
     def cached(seed: int, run: int | None, scaling: str) -> Split:
         return prepare(data, s, seed, run, scaling, dtype)
 
-    return lambda m: cached(m.case["seed"], m.run if m.case["resplit"] else None, m.case["scaling"])
+    return lambda m: cached(*m.split)
 
 
 def stacked(splits: list[Split], name: str) -> np.ndarray:

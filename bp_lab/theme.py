@@ -23,7 +23,8 @@ DPI = 160
 
 
 def apply() -> None:
-    font_manager.fontManager.addfont(fonts.sans_path())
+    if "Noto Sans SC" not in font_manager.get_font_names():
+        font_manager.fontManager.addfont(fonts.sans_path())
     sns.set_theme(context="paper", style="ticks", palette=COLOURS)
     sizes = ["font.size", "axes.labelsize", "axes.titlesize", "legend.title_fontsize"]
     small = ["xtick.labelsize", "ytick.labelsize", "legend.fontsize"]
@@ -44,10 +45,13 @@ def apply() -> None:
         "ytick.major.width": 0.6,
         "lines.linewidth": 1.4,
         "legend.frameon": False,
+        "legend.columnspacing": 1.2,
+        "legend.handletextpad": 0.4,
         "svg.fonttype": "none",
         "svg.hashsalt": "bp-lab",
     }
-    mpl.rcParams.update(look | dict.fromkeys(sizes, 9) | dict.fromkeys(small, 8))
+    look.update(dict.fromkeys(sizes, 9) | dict.fromkeys(small, 8))
+    mpl.rcParams.update(look)
 
 
 def panels(count: int = 1, height: float = 2.4, **options: Any) -> Any:

@@ -18,6 +18,7 @@ SCALINGS = "whiten", "zscore", "common"
 PENALTIES = 1, 0.2, 0.04  # weight decay times the number of samples
 LENGTHS = 100, 200, 400
 FOLDS = 5
+ENOUGH = 350  # held-out rows; once the folds tried hold this many, the others are skipped
 MOST_ROWS = 2000  # the search uses a sample of larger data; the final fit uses all of it
 
 
@@ -41,8 +42,8 @@ def tune(X: Any, y: Any, random_state: int = 0) -> BPClassifier:
     hidden = min(max(16, int(3 * np.sqrt(numbers.shape[1] * len(classes)))), 128)
     fixed = {"rate": 1.0, "loss": "cross_entropy", "schedule": cautious, "epochs": max(LENGTHS)}
     model = BPClassifier(hidden, random_state=random_state).set_params(**fixed)
-    held_out = folds(labels, random_state)
-    results = search(model, numbers, labels, held_out)
+    kept, held_out = folds(labels, random_state)
+    results = search(model, numbers, labels, kept, held_out)
     lowest = results.error.min()
     close = results[results.error <= lowest + np.sqrt(lowest * (1 - lowest) / held_out.size)]
     best = close.sort_values(["penalty", "brier"], ascending=[False, True]).iloc[0]
@@ -52,19 +53,22 @@ def tune(X: Any, y: Any, random_state: int = 0) -> BPClassifier:
     return model
 
 
-def folds(y: np.ndarray, seed: int) -> np.ndarray:
-    """Row numbers, a row a fold. Folds are stratified and of one size, so that they stack."""
+def folds(y: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each fold's training and held-out rows. They are stratified, and equal so as to stack."""
     count = min(FOLDS, len(y))
     rows = np.random.default_rng(seed).permutation(len(y))[
         : min(len(y), MOST_ROWS) // count * count
     ]
-    return rows[np.argsort(y[rows], kind="stable")].reshape(-1, count).T
+    parts = rows[np.argsort(y[rows], kind="stable")].reshape(-1, count).T
+    held_out = parts[: -(-ENOUGH // parts.shape[1])]
+    return np.array([np.delete(parts, k, axis=0).ravel() for k in range(len(held_out))]), held_out
 
 
-def search(model: BPClassifier, X: np.ndarray, y: np.ndarray, held_out: np.ndarray) -> pd.DataFrame:
+def search(
+    model: BPClassifier, X: np.ndarray, y: np.ndarray, kept: np.ndarray, held_out: np.ndarray
+) -> pd.DataFrame:
     """Each candidate's error and Brier score on the held-out folds."""
     table = np.eye(y.max() + 1, dtype=np.float32)
-    kept = np.array([np.delete(held_out, k, axis=0).ravel() for k in range(len(held_out))])
     scaled = {}
     for scaling in SCALINGS:
         for k, rows in enumerate(kept):

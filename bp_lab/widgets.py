@@ -60,8 +60,9 @@ class Playground:
         X, table = plane.split.X_train, codes("one_hot", len(classes), activation)
         weights = stream(seed, 1, "weights")
         net = bp.Network.random(X.shape[1], hidden, len(classes), weights, activation)
+        chosen["schedule"] = schedule_named(chosen["schedule"])
         config = bp.Config(
-            **chosen | {"schedule": schedule_named(chosen["schedule"])},
+            **chosen,
             epochs=s.epochs,
             batch_size=s.batch_size or None,
             loss=self.loss(activation),
@@ -98,7 +99,8 @@ def menu(name: str, options: list[str], value: str) -> widgets.Dropdown:
 
 
 def draw(fit: bp.Fit, epoch: int, classes: list[str], plane: Plane) -> Figure:
-    figure = Figure(figsize=(8, 3.6), layout="none")  # fixed margins draw twice as fast
+    figure = Figure(figsize=(8, 3.6))
+    figure.set_layout_engine("none")  # fixed margins draw twice as fast
     margins = {"left": 0.08, "right": 0.98, "bottom": 0.13, "top": 0.83, "wspace": 0.22}
     axes = figure.subplot_mosaic("AR;LR", gridspec_kw=margins)
     for ax, curve in (axes["A"], 100 * fit.accuracy), (axes["L"], fit.loss):

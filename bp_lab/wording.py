@@ -51,7 +51,7 @@ def cells(values: pd.Series, column: Any, decimals: int) -> list[str]:
     """A table's column. Numbers get fixed decimals, unless they are all tiny or some are huge."""
     largest = values.abs().max() if values.dtype.kind == "f" else 0
     spec = SPECS.get(
-        column, ".2g" if 1e-9 < largest < 0.05 or 1e7 < largest < np.inf else f".{decimals}f"
+        column, ".2g" if 1e-9 < largest < 0.005 or 1e7 < largest < np.inf else f".{decimals}f"
     )
 
     def cell(value: Any) -> str:
@@ -59,7 +59,7 @@ def cells(values: pd.Series, column: Any, decimals: int) -> list[str]:
             return "–"
         if not isinstance(value, float | np.floating):
             return str(value)
-        return _("not reached") if np.isinf(value) else number(value, spec)
+        return _("not reached") if np.isinf(value) else number(float(value), spec)
 
     return list(map(cell, values))
 

@@ -104,7 +104,7 @@ def in_workers(jobs: Iterable[Job], count: int) -> Iterator[bp.Fit]:
     def calls() -> Iterator[Any]:
         for job in jobs:
             nets.append(job.net)
-            arguments = job._replace(net=None, config=None)._asdict()
+            arguments = job._asdict() | {"net": None, "config": None}
             yield joblib.delayed(work)(core, vars(job.net), parcel(vars(job.config)), arguments)
 
     options = {"initializer": follow, "initargs": (os.getpid(),), "batch_size": 1}

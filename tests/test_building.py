@@ -79,7 +79,8 @@ def test_a_students_cells_export_with_no_helper(built):
 def test_a_failure_is_explained_and_leaves_the_last_export(built, cell, settings, message):
     before = snapshot(built / "exported")
     small_lab(built, "# A", cell, settings=settings)
-    assert message in bp_lab("report", cwd=built, status=1)
+    output = bp_lab("report", cwd=built, status=1)
+    assert message in output and output.endswith("is unchanged.\n")
     assert snapshot(built / "exported") == before
 
 

@@ -55,6 +55,12 @@ def test_nothing_leaks_from_the_test_half(iris, scaling):
     np.testing.assert_array_equal(a.networks[0].vector(), b.networks[0].vector())
 
 
+def test_new_splits_may_differ_in_the_text_values_they_train_on(iris):
+    data = replace(iris, features=iris.features.assign(site=["rare"] + ["usual"] * 149))
+    study = lab.sweep(data, 8, epochs=2, resplit=True)
+    assert {len(network.W1) for network in study.networks} == {5, 6}
+
+
 def test_iris_is_cut_in_order_and_other_data_by_the_seed(iris):
     assert lab.split(iris).train.tolist() == [*range(25), *range(50, 75), *range(100, 125)]
     wine = lab.load("wine")

@@ -5,6 +5,7 @@ import zipfile
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -30,10 +31,10 @@ def contents(root: Path, s: Settings, data: Data, notebooks: dict[Path, Notebook
             if path.is_file() and not hidden and path.suffix != ".ipynb":
                 files["/".join([name, *parts])] = path.read_bytes()
     files |= {f"notebooks/{path.name}": nbformat.writes(nb) for path, nb in notebooks.items()}
-    moved = {}
-    for key, place in ("data", "data"), ("test_data", "data/test"):
+    moved: dict[str, Any] = {}
+    for key, inside in ("data", "data"), ("test_data", "data/test"):
         if getattr(s, key) not in ("", *BUNDLED):
-            moved[key] = f"{place}/{Path(getattr(s, key)).name}"
+            moved[key] = f"{inside}/{Path(getattr(s, key)).name}"
             files[moved[key]] = Path(getattr(s, key)).read_bytes()
     if s.data in BUNDLED:
         table = data.features.assign(**{str(data.labels.name): data.labels.map(inert)})

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
+from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbconvert.preprocessors import ExecutePreprocessor
 from nbformat import NotebookNode, v4
@@ -31,6 +32,8 @@ for name in [name for name in sys.modules if name.split(".")[0] in ("bp_core", "
     del sys.modules[name]
 get_ipython().run_line_magic("matplotlib", "inline")
 inline.set_matplotlib_formats("png", "svg")
+from bp_lab import theme
+theme.apply()  # so that Chinese prints in any plot
 get_ipython().reset()
 """
 ANSI = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -131,6 +134,7 @@ class Kernels:
         finally:
             if runner.kc:
                 runner.kc.stop_channels()
+            ensure_event_loop().close()  # this thread's; left open, it complains at exit
             self.idle.put(manager)
         del notebook.cells[0]
         renumber(notebook)
