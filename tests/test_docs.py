@@ -1,0 +1,56 @@
+"""The examples in the READMEs and the manual."""
+
+import re
+import shlex
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+from conftest import bp_lab
+
+import bp_lab as lab
+from bp_lab import config
+
+ROOT = Path(__file__).parent.parent
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, kind):
+    found = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8"))
+    return [text for language, text in found if language == kind]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_the_python_examples_run(page):
+    Path("example.py").write_text("\n".join(blocks(page, "python")), "utf-8")
+    done = subprocess.run([sys.executable, "example.py"], capture_output=True, encoding="utf-8")
+    assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
+
+
+def test_the_commands_run(tmp_path, iris):
+    table = iris.features.assign(kind=iris.labels)
+    table.to_csv("trees.csv", index=False)
+    for name, rows in {"trainData.txt": table[::2], "testData.txt": table[1::2]}.items():
+        rows.to_csv(name, sep="\t", header=False, index=False)
+    Path("lab.toml").write_text("chapters = [1]", "utf-8")
+    lines = {line for page in PAGES for text in blocks(page, "sh") for line in text.splitlines()}
+    commands = [shlex.split(line, comments=True) for line in sorted(lines)]
+    ours = [words[1:] for words in commands if words[0] == "bp-lab"]
+    assert len(ours) > 4 and all(bp_lab(*words, cwd=tmp_path) for words in ours)
+    targets = {target for words in commands if words[0] == "make" for target in words[1:]}
+    assert targets <= set(re.findall(r"(?m)^([\w-]+):", (ROOT / "Makefile").read_text("utf-8")))
+
+
+def test_every_key_is_documented_and_the_examples_are_valid():
+    manual = (ROOT / "docs/settings.md").read_text("utf-8")
+    assert [key.name for key in fields(lab.Settings) if f"`{key.name}`" not in manual] == []
+    examples = [config.parse(text) for page in PAGES for text in blocks(page, "toml")]
+    assert examples and lab.Settings() not in examples
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links_lead_to_files(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text("utf-8"))
+    assert [t for t in re.findall(r"\]\(([^)#]+)", prose) if not (page.parent / t).exists()] == []
