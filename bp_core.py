@@ -392,7 +392,9 @@ def columns(A: Array, name: str, width: int) -> Array:
 
 def check(net: Network, X: Array, T: Array, config: Config) -> tuple[Array, Array]:
     """X and T as columns with a stack axis, once they are known to suit the network."""
+    require(hasattr(net, "W1") and hasattr(config, "epochs"), "call train(net, X, T, Config(...))")
     require(net.activation in ACTIVATIONS, f"activation must be one of {list(ACTIVATIONS)}")
+    require(np.ndim(T) > 1, "T must have a row a sample; for class numbers y, use np.eye(K)[y]")
     require(net.W1.ndim in (2, 3), "W1 must have the shape (inputs, hidden)")
     (*stack, inputs, hidden), outputs = net.W1.shape, net.W2.shape[-1:]
     for name, shape in {"b1": (hidden,), "W2": (hidden, *outputs), "b2": outputs}.items():

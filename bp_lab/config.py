@@ -65,6 +65,18 @@ def one_of(*choices: str) -> Check:
     return check
 
 
+def from_core(*choices: str) -> Check:
+    """One of these, or a name that the student has added to their own bp_core.py."""
+
+    def check(value: Any) -> str | None:
+        expected = one_of(*choices)(value)
+        source = folder.core(folder.current()).read_bytes() if expected else b""
+        added = f'"{value}": '.encode() in source or f"def {value}(epoch".encode() in source
+        return None if added else expected
+
+    return check
+
+
 def key(default: Any, check: Check, meaning: str = "", section: str = "") -> Any:
     return field(default=default, metadata={"check": check, "meaning": meaning, "section": section})
 
@@ -98,13 +110,13 @@ class Settings:
     seed: int = key(0, whole(0, 2**63 - 1), later("try your student number"), later("Training"))
     runs: int = key(10, whole(2, 1000), later("independent runs of each experiment"))
     hidden: int = key(10, whole(1, 1000), later("hidden units"))
-    activation: str = key("sigmoid", one_of("sigmoid", "tanh"), "sigmoid, tanh")
-    loss: str = key("squared", one_of("squared", "cross_entropy"), "squared, cross_entropy")
+    activation: str = key("sigmoid", from_core("sigmoid", "tanh"), "sigmoid, tanh")
+    loss: str = key("squared", from_core("squared", "cross_entropy"), "squared, cross_entropy")
     rate: float = key(0.5, number("from 1e-9 to 1e9", lambda value: 1e-9 <= value <= 1e9))
     momentum: float = key(0.9, FRACTION, later("for the repeat; the baseline has none"))
     epochs: int = key(1000, whole(1, 1_000_000))
     batch_size: int = key(0, whole(0, 100_000), later("0: all samples at once; 1: online"))
-    schedule: str = key("constant", one_of(*SCHEDULES), ", ".join(SCHEDULES))
+    schedule: str = key("constant", from_core(*SCHEDULES), ", ".join(SCHEDULES))
     weight_decay: float = key(0.0, number("that is not negative", lambda value: value >= 0))
     target: float = key(
         95,

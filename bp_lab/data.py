@@ -1,5 +1,6 @@
 """A labelled table, as read."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,7 +21,10 @@ class Data:
     @cached_property
     def classes(self) -> list[str]:
         """The distinct labels in natural order, so that 2 comes before 10."""
-        names = pd.Series(sorted(self.labels.unique()))
+        padded = {
+            name: re.sub(r"\d+", lambda m: m[0].zfill(20), name) for name in self.labels.unique()
+        }
+        names = pd.Series(sorted(padded, key=lambda name: (padded[name], name)))
         order = pd.to_numeric(names, errors="coerce").sort_values(kind="stable").index
         return names[order].tolist()
 

@@ -3,11 +3,16 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+USUAL_NAMES = dict.fromkeys(["learning_rate", "lr", "eta"], "rate")
+USUAL_NAMES |= {"alpha": "momentum", "max_iter": "epochs", "random_state": "seed"}
+
 
 class LabError(ValueError):
     """Something the user can put right. The command line prints it without a traceback."""
 
 
 def nearest(word: object, choices: Iterable[object]) -> str:
-    """The choice that is spelt most like the word."""
-    return get_close_matches(str(word), [str(choice) for choice in choices], n=1, cutoff=0)[0]
+    """The choice that the word usually means, or else the one spelt most like it."""
+    known = [str(choice) for choice in choices]
+    meant = USUAL_NAMES.get(str(word), "")
+    return meant if meant and meant in known else get_close_matches(str(word), known, 1, 0)[0]

@@ -22,6 +22,13 @@ def schedule_named(schedule: str | Callable) -> Callable:
     )
 
 
+def require_numbers(X: Any) -> None:
+    text = [name for name, kind in getattr(X, "dtypes", {}).items() if kind == "str"]
+    if text:
+        advice = "Encode it first: lab.preprocessor().fit_transform(X)."
+        raise LabError(f'X has text in the column "{text[0]}". {advice}')
+
+
 class BPClassifier(ClassifierMixin, BaseEstimator):
     """A single-hidden-layer network behind a scaler. The settings are those of `bp.Config`.
 
@@ -62,6 +69,7 @@ class BPClassifier(ClassifierMixin, BaseEstimator):
         return bp.Config(schedule=schedule_named(self.schedule), **values)
 
     def fit(self, X: Any, y: Any) -> Self:
+        require_numbers(X)
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         check_classification_targets(y)
         self.classes_, y = np.unique(y, return_inverse=True)

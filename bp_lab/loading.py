@@ -31,6 +31,8 @@ def load(
             zip(FILE_KEYS, (str(test or ""), label, drop, sheet, encoding), strict=True)
         )
         return load_named(replace(settings(), **{k: v for k, v in given.items() if v}))
+    if not isinstance(source, str | Path):
+        raise LabError("lab.load takes a file or a name. Save a DataFrame with to_csv first.")
     dropped = [drop] if isinstance(drop, str) else list(drop)
     if source in BUNDLED:
         if test or label or sheet or encoding:

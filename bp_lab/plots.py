@@ -85,7 +85,11 @@ def confusion(ax: Axes, y: np.ndarray, predicted: np.ndarray, classes: list[str]
             colour = "white" if count > counts.max() / 2 else "black" if count else "0.6"
             ax.text(column, row, str(count), ha="center", va="center", color=colour, size=size)
     crowded = len(classes) * min(max(map(len, classes)), 14) > 30
-    name_ticks(ax.xaxis, classes, **({"rotation": 40, "ha": "right"} if crowded else {}))
+    name_ticks(
+        ax.xaxis,
+        classes,
+        **({"rotation": 40 if len(classes) < 7 else 90, "ha": "right"} if crowded else {}),
+    )
     name_ticks(ax.yaxis, classes)
     ax.set(xlabel=_("Predicted class"), ylabel=_("True class"))
     ax.grid(False)
@@ -98,9 +102,19 @@ def sample_strip(ax: Axes, y: np.ndarray, predicted: np.ndarray, classes: list[s
     rows = np.argsort(y, kind="stable")[place]
     place, y, predicted = place + 1, y[rows], predicted[rows]
     wrong = y != predicted
-    ax.vlines(place[wrong], y[wrong], predicted[wrong], color="0.6", linewidth=0.7)
+    few = wrong.sum() <= 25
+    if few:
+        ax.vlines(place[wrong], y[wrong], predicted[wrong], color="0.6", linewidth=0.7)
     ax.plot(place[~wrong], y[~wrong], "o", ms=3.5, mew=0, label=_("Right"))
-    ax.plot(place[wrong], predicted[wrong], "X", ms=7, mew=0, c=COLOURS[2], label=_("Wrong"))
+    ax.plot(
+        place[wrong],
+        predicted[wrong],
+        "X",
+        ms=7 if few else 4,
+        mew=0,
+        c=COLOURS[2],
+        label=_("Wrong"),
+    )
     name_ticks(ax.yaxis, classes)
     ax.set(xlabel=_("Test sample, sorted by true class"), ylabel=_("Predicted class"))
     ax.set_ylim(len(classes) - 0.6, -0.4)

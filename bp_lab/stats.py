@@ -46,7 +46,9 @@ class Estimate:
     def __format__(self, unit: str) -> str:
         """For a sentence: as "points", as "times", or as a "change" with its verb."""
         verb = _("rises by {value} points") if self.value > 0 else _("falls by {value} points")
-        verb = verb if round(self.value, 2) else _("stays level, at {value} points")
+        if unit == "change" and self.low == self.high and not round(self.value, 2):
+            return _("stays the same in every run")
+        verb = verb if round(self.value, 2) else _("changes by {value} points")
         units = {
             "points": _("{value} points"),
             "times": _("{value} times"),

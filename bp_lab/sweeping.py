@@ -118,7 +118,8 @@ def combinations(
 
 def checked(case: Case, known: Case) -> Case:
     for name in case.keys() - known.keys():
-        raise LabError(f'Unknown setting "{name}". Did you mean "{nearest(name, known)}"?')
+        advice = f'Did you mean "{nearest(name, known)}"? A sweep takes {", ".join(known)}.'
+        raise LabError(f'Unknown setting "{name}". {advice}')
     case["schedule"] = schedule_named(case["schedule"])
     case["batch_size"] = case["batch_size"] or None
     if case["hidden_rate"] is None:

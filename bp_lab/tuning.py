@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 import bp_core as bp
 from bp_lab.errors import LabError
-from bp_lab.estimator import BPClassifier, shares
+from bp_lab.estimator import BPClassifier, require_numbers, shares
 from bp_lab.scaling import scaler
 from bp_lab.workers import Job, Load, train_all
 
@@ -34,6 +34,7 @@ def tune(X: Any, y: Any, random_state: int = 0) -> BPClassifier:
     Of the candidates within one standard error of the lowest cross-validated error, it takes the
     one with the strongest decay, and then the best Brier score. `cv_results_` has them all.
     """
+    require_numbers(X)
     numbers, labels = check_X_y(X, y, dtype=np.float64, ensure_min_samples=4)
     check_classification_targets(labels)
     classes, labels = np.unique(labels, return_inverse=True)

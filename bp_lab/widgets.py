@@ -95,7 +95,9 @@ def slider(name: str, values: list[Any], value: Any) -> widgets.SelectionSlider:
 
 
 def menu(name: str, options: list[str], value: str) -> widgets.Dropdown:
-    return widgets.Dropdown(options=options, value=value, description=label(name))
+    return widgets.Dropdown(
+        options=list(dict.fromkeys([*options, value])), value=value, description=label(name)
+    )
 
 
 def draw(fit: bp.Fit, epoch: int, classes: list[str], plane: Plane) -> Figure:

@@ -1,6 +1,7 @@
 """A student's own cells, and builds that go wrong."""
 
 import errno
+import re
 import signal
 import subprocess
 import sys
@@ -22,6 +23,10 @@ Text with $ x^2 $, <b>bold</b>, List<int>, $5 or $6, C:\temp and a list:
 
 \begin{equation} y = \frac{{\rm d} a}{2} \tag{7} \end{equation}
 
+$$ a = {1 \over 2} \\ \rm b $$
+
+Cost $7 and $8. $a<b$ <center>middle
+
 | left | right |
 |---|---|
 | cellA | cellB |
@@ -29,7 +34,11 @@ Text with $ x^2 $, <b>bold</b>, List<int>, $5 or $6, C:\temp and a list:
 ```
 an unclosed fence
 """
-PLOT = "import matplotlib.pyplot as plt\nplt.title('Own plot')\nplt.plot([1, 2])"
+PLOT = "import matplotlib.pyplot as plt\nplt.title('Own plot')\nplt.hist([1, 2])"
+OTHERS = """import bp_lab as lab
+print("old", end="", flush=True)
+print("\\r" + "x" * 200 + "END")
+lab.BPClassifier(hidden=3)"""
 FRAME = "import pandas as pd\nprint('printed')\npd.DataFrame({'a|b': ['- y', '<b>z</b>']})"
 LONG = """import pathlib, bp_lab as lab
 lab.sweep(lab.load(), runs=300, epochs=200)
@@ -40,7 +49,7 @@ lab.sweep(lab.load(), runs=200, epochs=100_000)"""
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     root = tmp_path_factory.mktemp("built")
-    small_lab(root, MARKDOWN, PLOT, FRAME)
+    small_lab(root, MARKDOWN, PLOT, FRAME, OTHERS)
     bp_lab("report", cwd=root)
     return root
 
@@ -52,7 +61,11 @@ def test_a_students_cells_export_with_no_helper(built):
         "$5or$6",
         "C:\\temp",
         "•one",
-        "(1)",
+        "(7)",
+        "$7and$8.",
+        "middle",
+        "xEND",
+        "BPClassifier(hidden=3)",
         "cellA",
         "Ownplot",
         "printed",
@@ -61,7 +74,7 @@ def test_a_students_cells_export_with_no_helper(built):
         "<b>z</b>",
     ):
         assert part in text
-    assert "\\frac" not in text and "Line2D" not in text and "<b>bold" not in text
+    assert not re.search("frac|BarContainer|<b>bold|oldx|nbviewer", text)
     document = docx.Document(built / "exported/report.docx")
     assert len(document.inline_shapes) == 1 and document.tables[-1].cell(1, 1).text == "- y"
 
@@ -72,7 +85,9 @@ def test_a_students_cells_export_with_no_helper(built):
         ("1 / 0", "", "01_mine.ipynb, cell 2 failed: ZeroDivisionError"),
         ("import os; os._exit(1)", "", "The kernel died in 01_mine.ipynb, cell 2"),
         ("pass", 'name = "𠮷\U00013000"', "No bundled font has the character"),
-        ("# B\n$\\nosuchmacro$", "", "nosuchmacro"),
+        ("# B\n$\\nosuchmacro$", "", "It is in 01_mine.ipynb, cell 2"),
+        ("# B\n![](absent.png)", "", "It is in 01_mine.ipynb, cell 2"),
+        ("print(chr(0x13000))", "", "It is in 01_mine.ipynb, cell 2"),
         ("pass", 'data = "absent.csv"', "There is no file"),
     ],
 )

@@ -18,6 +18,7 @@ from bp_lab import config
         ("epochs = true", "epochs must be a whole number"),
         ("momentum = 1", "momentum must be a number between 0 and 1"),
         ("rate = nan", "rate must be a number"),
+        ("learning_rate = 1", 'Did you mean "rate"?'),
         ("runs = 1", "runs must be a whole number from 2"),
         ("chapters = [12]", "chapters has 12, but the notebooks are 0, 1, 2"),
         ("name = “王喆”", "straight quotes"),
@@ -75,3 +76,11 @@ def test_the_data_command_shows_how_a_file_is_read(tmp_path):
     output = bp_lab("data", "my data.csv", "--label", "kind", "--drop", "year", cwd=tmp_path)
     assert "20 rows, 1 features, 2 classes" in output and "a (10), b (10)" in output
     assert 'Nearest: "my data.csv"' in bp_lab("data", "mydata.csv", cwd=tmp_path, status=1)
+
+
+def test_a_name_added_to_the_folders_core_is_a_valid_choice():
+    Path("lab.toml").write_text('activation = "relu"', "utf-8")
+    with pytest.raises(ValueError, match="activation must be"):
+        lab.settings()
+    Path("bp_core.py").write_text('ACTIVATIONS = {"relu": None}', "utf-8")
+    assert lab.settings().activation == "relu"

@@ -37,7 +37,7 @@ def build(root: Path, s: Settings, out: Path) -> None:
         print("Writing PDF, HTML, Word and zip", flush=True)
         names = write(work, root, s, data, notebooks)
         for path in publish(work, names, out):
-            print(f"A file there had been changed since it was written. It is kept as {path}")
+            print(f"A file of that name was yours, or had your edits. It is kept as {path}")
     print(f"Wrote {out / REPORTS[0]}, .html, .docx and .zip in {time.perf_counter() - began:.0f} s")
 
 
@@ -51,10 +51,15 @@ def prepare(paths: list[Path], tongue: str, iris: bool) -> dict[Path, NotebookNo
     """The notebooks in the report's language. Cells tagged "iris" are for that data alone."""
     notebooks = {path: editions.read(path, tongue) for path in paths}
     for notebook in notebooks.values():
-        for place, cell in enumerate(notebook.cells, 1):
-            cell.metadata["place"] = place
+        mark_places(notebook)
         notebook.cells = [c for c in notebook.cells if iris or "iris" not in editions.tags(c)]
     return {path: notebook for path, notebook in notebooks.items() if notebook.cells}
+
+
+def mark_places(notebook: NotebookNode) -> None:
+    """Note where each cell stands in Jupyter, for error messages."""
+    for place, cell in enumerate(notebook.cells, 1):
+        cell.metadata["place"] = place
 
 
 def write(
@@ -85,11 +90,12 @@ def refresh(root: Path, s: Settings) -> None:
     paths = sorted((root / "notebooks").glob("*.ipynb"))
     notebooks = {path: nbformat.read(path, as_version=4) for path in paths}
     for notebook in notebooks.values():
-        for place, cell in enumerate(notebook.cells, 1):
-            cell.metadata["place"] = place
+        mark_places(notebook)
     with Kernels(root, s, kernel_count(s, len(paths)), for_report=False) as kernels:
         kernels.run(notebooks)
     for path, notebook in notebooks.items():
+        for cell in notebook.cells:
+            del cell.metadata["place"]
         spare = path.with_suffix(".part")
         spare.write_text(nbformat.writes(notebook) + "\n", "utf-8", newline="\n")
         spare.replace(path)

@@ -8,6 +8,7 @@ import base64
 import json
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -23,8 +24,15 @@ from bp_lab.report.chapters import FIRST, LAST, number
 from bp_lab.report.execute import ANSI
 
 Block = dict[str, Any]
-# Jupyter takes "$ x $" for mathematics, and pandoc does not. Code is matched only to skip it.
-SPACED_MATHS = re.compile(r"(```.*?```|`[^`\n]*`|\$\$.*?\$\$|\\\$)|\$([^$\n]+)\$(?!\d)", re.DOTALL)
+# Jupyter allows spaces inside $...$ and blank lines inside $$...$$; pandoc does not. Code and
+# escaped dollars are matched only to skip them.
+LOOSE_MATHS = re.compile(
+    r"```.*?```|`[^`\n]*`|\\\$|\$\$(?P<shown>.*?)\$\$|\$\d(?:[^$\n]*\S)?\$(?!\d)"
+    r"|\$(?P<inline>[^\d$\n][^$\n]*)\$(?!\d)",
+    re.DOTALL,
+)
+PLOT_OBJECT = re.compile(r"<[\w.]+[ :][^\n]*>|Text\(")  # what a plotting call returns
+COLUMNS = 104  # of printed text, across the page
 PICTURES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
 
 
@@ -37,14 +45,18 @@ class ChapterExporter(Exporter):
         self.name, self.files = resources["unique_key"], resources["outputs"]
         blocks: list[Block] = []
         for cell, following in zip(nb.cells, [*nb.cells[1:], None], strict=True):
+            own: list[Block] = []
             if cell.cell_type == "markdown":
-                blocks += self.markdown(cell, following)
-            elif cell.cell_type == "code" and cell.source.strip():
-                silent = (
-                    blocks.pop()["text"] + "\n\n" if blocks and blocks[-1]["kind"] == "code" else ""
-                )
-                blocks.append({"kind": "code", "text": silent + cell.source})
-                blocks += filter(None, map(self.output, cell.outputs))
+                own += self.markdown(cell, following)
+            elif cell.cell_type == "raw":
+                own.append(printed(cell.source))
+            elif cell.source.strip():
+                joins = blocks and blocks[-1]["kind"] == "code"  # after a cell with no output
+                earlier = blocks.pop()["text"] + "\n\n" if joins else ""
+                own.append({"kind": "code", "text": earlier + cell.source})
+                own += filter(None, map(self.output, distinct(cell.outputs)))
+            place = cell.metadata.pop("place")
+            blocks += [block | {"cell": place} for block in own]
         return json.dumps(blocks), resources
 
     def markdown(self, cell: NotebookNode, following: NotebookNode | None) -> Iterator[Block]:
@@ -64,7 +76,7 @@ class ChapterExporter(Exporter):
 
     def output(self, output: NotebookNode) -> Block | None:
         if output.output_type != "display_data" and output.output_type != "execute_result":
-            return {"kind": "text", "text": ANSI.sub("", output.get("text", "")).rstrip()}
+            return printed(output.get("text", ""))
         data, about = output.data, output.metadata.get("bp_lab", {})
         if about.get("kind") == "caption":
             return None
@@ -74,15 +86,15 @@ class ChapterExporter(Exporter):
         if pictures := self.save(data, about.get("key")):
             if "png" in pictures:  # an untrusted notebook would show the SVG as a blank
                 data.pop("image/svg+xml", None)
-            return {"kind": "figure"} | about | pictures
-        if "text/html" in data:
+            sizes = [output.metadata.get(mime, {}).get("width") for mime in PICTURES]
+            return {"kind": "figure", "pixels": next(filter(None, sizes), None)} | about | pictures
+        if "text/html" in data and "sk-top-container" not in data["text/html"]:  # not an estimator
             return {"kind": "table", "text": data["text/html"]}
         for form in "text/markdown", "text/latex":
             if form in data:
                 return prose(data[form])
         plain = data.get("text/plain", "")
-        mere_object = re.match(r"[\[(]?<[^\n]*>|Text\(", plain)  # a plotting call's return value
-        return None if mere_object else {"kind": "text", "text": plain}
+        return None if PLOT_OBJECT.search(plain) else printed(plain)
 
     def save(self, bundle: dict[str, str], key: str | None = None) -> dict[str, str]:
         """Store a picture in each form it comes in, and give the paths by form."""
@@ -103,9 +115,34 @@ class ChapterExporter(Exporter):
         self.files[path] = content
 
 
+def distinct(outputs: list[NotebookNode]) -> Iterator[NotebookNode]:
+    """Outputs with printing joined up, and without the repeat that a cell ending in `fig` gives."""
+    pictures = set()
+    for is_stream, group in groupby(outputs, lambda output: output.output_type == "stream"):
+        if is_stream:
+            yield NotebookNode(output_type="stream", text="".join(output.text for output in group))
+            continue
+        for output in group:
+            picture = output.get("data", {}).get("image/png")
+            if picture is None or picture not in pictures or "bp_lab" in output.metadata:
+                yield output
+            pictures.add(picture)
+
+
+def printed(text: str) -> Block:
+    """Text as a terminal would leave it: overwritten after a carriage return, and wrapped."""
+    lines = [line.rstrip().split("\r")[-1] for line in ANSI.sub("", text).rstrip().split("\n")]
+    cut = [line[i : i + COLUMNS] for line in lines for i in range(0, len(line) or 1, COLUMNS)]
+    return {"kind": "text", "text": "\n".join(cut)}
+
+
 def prose(text: str) -> Block:
-    tight = SPACED_MATHS.sub(lambda match: match[1] or f"${match[2].strip()}$", text)
-    return {"kind": "markdown", "text": tight}
+    def tighten(match: re.Match) -> str:
+        if match["shown"]:
+            return re.sub(r"\n\s*\n", "\n", match[0])
+        return f"${match['inline'].strip()}$" if match["inline"] else match[0]
+
+    return {"kind": "markdown", "text": LOOSE_MATHS.sub(tighten, text)}
 
 
 def assemble(notebooks: dict[Path, NotebookNode], s: Settings) -> tuple[Block, dict[str, bytes]]:

@@ -47,7 +47,7 @@ class Runner(ExecutePreprocessor):
     cell_number = 0
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
-        self.cell_number = cell.metadata.pop("place", 0)
+        self.cell_number = cell.metadata.get("place", 0)
         return super().preprocess_cell(cell, resources, index)
 
     def output(self, outs: list, msg: dict, display_id: Any, cell_index: int) -> Any:
@@ -69,6 +69,10 @@ class Kernels:
         self.directory = folder.notebooks(root)
         paths = [str(folder.core(root).parent), str(folder.PACKAGE.parent)]
         self.environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+        # The kernels share the cores, and each sweep's workers keep to their kernel's share.
+        self.environment.setdefault(
+            "LOKY_MAX_CPU_COUNT", str(max((os.cpu_count() or 1) // count, 1))
+        )
         self.environment |= {config.HANDOVER: s.to_toml()} if for_report else {}
         # An empty list of directories keeps a user's own "python3" kernel from being chosen.
         specs = KernelSpecManager(kernel_dirs=[])

@@ -1,6 +1,7 @@
 """The document as PDF and HTML, by way of pandoc."""
 
 import base64
+import json
 import os
 import re
 import subprocess
@@ -32,8 +33,24 @@ def pandoc(work: Path, notebooks: Path, target: str, name: str, *options: str) -
         raise LabError(f"pandoc did not start ({error}). {advice}") from None
     if done.returncode:
         reason = done.stderr.decode("utf-8", "replace").strip()
-        raise LabError(f"The report could not be written as {target}:\n{reason}")
+        culprit = re.search(
+            r"control sequence (\S+)|fetch resource ([^:\n]+)|TeX math (.*?),? ", reason
+        )
+        where = whereabouts(work, culprit[culprit.lastindex or 0]) if culprit else ""
+        raise LabError(f"The report could not be typeset.{where}\n{reason}")
     return work / name
+
+
+def whereabouts(work: Path, text: str) -> str:
+    """A sentence that says which cell has this text, if one does."""
+    document = json.loads((work / "document.json").read_bytes())
+    if text in json.dumps([document["cover"], document["words"]], ensure_ascii=False):
+        return " It is in lab.toml."
+    for chapter in document["chapters"]:
+        for block in chapter["blocks"]:
+            if "cell" in block and text in block.get("text", "") + block.get("caption", ""):
+                return f" It is in {chapter['name']}, cell {block['cell']}."
+    return ""
 
 
 def write_pdf(work: Path, notebooks: Path) -> None:
@@ -50,8 +67,8 @@ def write_pdf(work: Path, notebooks: Path) -> None:
     except typst.TypstError as error:
         missing = re.search(r'the text `?"(.+?)"`? could not be displayed', error.message)
         if missing:
-            where = "Remove it from lab.toml, the notebooks or the data."
-            raise LabError(f'No bundled font has the character "{missing[1]}". {where}') from None
+            where = whereabouts(work, missing[1])
+            raise LabError(f'No bundled font has the character "{missing[1]}".{where}') from None
         raise LabError(f"The PDF could not be typeset: {error.diagnostic}") from None
     (work / "report.pdf").write_bytes(pdf)
 

@@ -45,23 +45,50 @@ local function tex(element)
   return element.t == "RawBlock" and pandoc.Para({ inline }) or inline
 end
 
+-- Old-style TeX that MathJax takes and pandoc does not, as patterns and their replacements.
+local RESPELLINGS = {
+  { "\\label%b{}", "" }, { "\\%a+{equation%*?}", "" }, { "\\newline", "\\\\" },
+  { "\\[lL]arge%f[%A]", "" }, { "\\small%f[%A]", "" }, { "\\eqref(%b{})", "(\\text%1)" },
+  { "\\rm%s+([^{}]*)", "\\mathrm{%1}" }, { "\\bf%s+([^{}]*)", "\\mathbf{%1}" },
+  { "\\cal%s+([^{}]*)", "\\mathcal{%1}" }, { "\\argm(%a%a)", "\\operatorname*{argm%1}" },
+  { "([^{}]*)\\over%f[%A]([^{}]*)", "\\frac{%1}{%2}" },
+}
+
 local function maths(element)
-  element.text = element.text:gsub("\\tag%*?%b{}", ""):gsub("\\label%b{}", "")
-    :gsub("{\\rm%s+([^{}]*)}", "\\mathrm{%1}"):gsub("{\\bf%s+([^{}]*)}", "\\mathbf{%1}")
-    :gsub("\\argm(%a%a)", "\\operatorname*{argm%1}"):gsub("\\%a+{equation%*?}", "")
+  for _, pair in ipairs(RESPELLINGS) do element.text = element.text:gsub(pair[1], pair[2]) end
+  if element.text:find("\\\\") and not element.text:find("\\begin{") and not element.text:find("\\substack") then
+    element.text = "\\begin{gathered}" .. element.text .. "\\end{gathered}"
+  end
   return element
+end
+
+-- The readers repair slips such as an unclosed tag, as a browser does, so their warnings are dropped.
+local function read(text, format)
+  return select(2, pandoc.log.silence(pandoc.read, text, format)).blocks
+end
+
+local function html(text)
+  local function span(element) return element.classes:includes("math") and element.content or nil end
+  local function image(element)
+    element.attributes.width = (element.attributes.style or ""):match("zoom:%s*(%d+%%)") or element.attributes.width
+    return element
+  end
+  local function div(element)
+    if target ~= "typst" or element.attributes.align ~= "center" then return nil end
+    return pandoc.Blocks({ raw_block("#align(center)["), element, raw_block("]") })
+  end
+  text = text:gsub("<center>", '<div align="center">'):gsub("</center>", "</div>")
+  return read(text, "html+tex_math_single_backslash-auto_identifiers"):walk({ Span = span, Image = image, Div = div })
 end
 
 local function markdown(text)
   local has_html = false
   local function note(element) has_html = has_html or element.format == "html" end
-  local blocks = pandoc.read(text, MARKDOWN).blocks:walk({ RawInline = tex, RawBlock = tex })
+  local blocks = read(text, MARKDOWN):walk({ RawInline = tex, RawBlock = tex })
   blocks = blocks:walk({ Math = maths, RawInline = note, RawBlock = note })
   if not has_html then return blocks end
   -- Typst and Word would drop raw HTML; read back, <b>, <br>, <img> and <table> keep their meaning.
-  local html = pandoc.write(pandoc.Pandoc(blocks), "html", { html_math_method = "mathjax" })
-  local function unwrap(span) return span.classes:includes("math") and span.content or nil end
-  return pandoc.read(html, "html+tex_math_single_backslash-auto_identifiers").blocks:walk({ Span = unwrap })
+  return html(pandoc.write(pandoc.Pandoc(blocks), "html", { html_math_method = "mathjax" }))
 end
 
 ---- Numbered things ----
@@ -96,7 +123,8 @@ local function figure(block)
   local path = target == "docx" and bitmap or block.svg or bitmap
   local picture = pandoc.Image({}, path)
   local points = block.svg and slurp(block.svg):match('<svg[^>]- width="([%d.]+)pt"')
-  if points then picture.attributes.width = math.min(points / 72, TEXT_WIDTH) .. "in" end
+  local inches = points and points / 72 or type(block.pixels) == "number" and block.pixels / 96
+  if inches then picture.attributes.width = math.min(inches, TEXT_WIDTH) .. "in" end
   if target == "docx" then
     return { styled("Picture", { picture }), words and styled("Image Caption", words) or nil }
   elseif target == "typst" then
@@ -111,7 +139,7 @@ local function figure(block)
 end
 
 local function tabular(block)
-  local blocks = pandoc.read(block.text, "html-native_divs").blocks
+  local blocks = read(block.text, "html-native_divs")
   if not block.caption then return blocks end
   local words = caption("table", block)
   if target == "docx" then return pandoc.Blocks({ styled("Table Caption", words) }) .. blocks end
@@ -121,7 +149,8 @@ end
 
 local function equation(formula, key)
   local number, id = count("equation", key)
-  local tag = "(" .. number .. ")"
+  local tag = "(" .. (formula.text:match("\\tag%*?{([%w.']+)}") or number) .. ")" -- the author's own wins
+  formula.text = formula.text:gsub("\\tag%*?%b{}", "")
   if target == "typst" then
     return pandoc.Plain({ raw("#lab-equation[" .. tag .. "]["), formula, raw("]<" .. id .. ">") })
   elseif target == "docx" then

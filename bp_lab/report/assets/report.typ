@@ -46,7 +46,12 @@
 })
 #let lab-caption(words) = block(width: 100%, sticky: true, above: 1.4em, below: 0.7em, caption-text(words))
 #let lab-equation(number, body) = block(width: 100%, grid(
-  columns: (2em, 1fr, 2em), align: horizon, [], body, align(right, number),
+  columns: (2em, 1fr, 2em), align: horizon, [],
+  layout(room => {
+    let width = measure(body).width
+    if width <= room.width { body } else { scale(room.width / width * 100%, reflow: true, box(width: width, body)) }
+  }),
+  align(right, number),
 ))
 #let horizontalrule = line(length: 100%, stroke: 0.4pt)
 
