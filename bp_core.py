@@ -220,9 +220,9 @@ class Config:
     loss: str = "squared"
     schedule: Callable[[Epoch], tuple[PerRun, PerRun]] = constant
     goal: PerRun = None  # stop once E is below this
-    tolerance: PerRun = None  # stop once an epoch changes E by less than this...
+    tolerance: PerRun = None  # stop once an epoch changes E by less than this
     weight_decay: PerRun = 0.0  # adds half this times the squared weights (not biases) to E
-    min_epochs: int = 0  # ...but only after this many epochs
+    min_epochs: int = 0  # the tolerance applies only after this many epochs
 
     def __post_init__(self) -> None:
         for name in PER_RUN:
@@ -279,9 +279,9 @@ def train(
     return Fit(net.with_vector(w[which]), loss, right / run.X.shape[-1], rate, *ends, networks)
 
 
-def loop(net: Network, run: SimpleNamespace, config: Config, codes: Any, wanted: Any) -> tuple:
+def loop(net: Network, run: SimpleNamespace, config: Config, codes: Any, snapshots: Any) -> tuple:
     """Epoch after epoch: step, keep a record, and take finished runs out of the stack."""
-    run.y = decode(run.T, codes).astype(np.int16)
+    run.y = decode(np.broadcast_to(run.T, run.O.shape), codes)
     w, saved = run.w.copy(), {}
     loss, right, rate = curves = np.empty((3, config.epochs + 1, len(w)), w.dtype)
     epochs, stopped = np.full(len(w), config.epochs), np.full(len(w), "epochs", "U8")
@@ -291,7 +291,7 @@ def loop(net: Network, run: SimpleNamespace, config: Config, codes: Any, wanted:
             stops["goal"] = run.loss < run.goal
         loss[number][run.row], rate[number][run.row] = run.loss, run.rate
         right[number][run.row] = (decode(run.O, codes) == run.y).sum(1, np.int32)
-        if number in wanted:
+        if number in snapshots:
             w[run.row] = run.w
             saved[number] = w.copy()
         if stops and any(map(np.count_nonzero, stops.values())):

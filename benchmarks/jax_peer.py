@@ -1,7 +1,11 @@
 """The main sweep as a JAX user would write it: jit, vmap and scan."""
 
+import sys
+import time
+
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 jax.config.update("jax_enable_x64", True)  # the arrays passed in decide the precision
 
@@ -26,3 +30,14 @@ def sweep(X, T, epochs):
         return jax.lax.scan(epoch, start, length=epochs + 1)[1]
 
     return jax.jit(jax.vmap(one_run))
+
+
+if __name__ == "__main__":  # times the work in an .npz file, and saves the final losses beside it
+    work = np.load(sys.argv[1])
+    compiled = sweep(work["X"], work["T"], 1000)
+    arguments = tuple(work[name] for name in ("W1", "b1", "W2", "b2")), work["rate"], work["alpha"]
+    for _ in range(5):
+        began = time.perf_counter()
+        loss, _accuracy = jax.block_until_ready(compiled(*arguments))
+        print(time.perf_counter() - began)
+    np.save(sys.argv[2], loss[:, -1])

@@ -13,10 +13,7 @@ RATES = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000]
 
 
 def timed(*functions, repeats=5):
-    """Each function's best seconds and last result, over calls in a row.
-
-    Taking turns would flatter us: JAX is half as slow again just after another program has run.
-    """
+    """Each function's best seconds and last result."""
     found = []
     for function in functions:
         best = float("inf")

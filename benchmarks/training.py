@@ -1,11 +1,11 @@
 """Training speed beside JAX and scikit-learn, on the same work and precision."""
 
 import sys
+import tempfile
 import warnings
 from itertools import product
+from pathlib import Path
 
-import jax
-import jax_peer
 import numpy as np
 from measuring import RATES, command, made_up, timed
 from sklearn.neural_network import MLPClassifier
@@ -44,22 +44,25 @@ def row(work, peer, ours, theirs, target=None):
 def main_sweep(iris, dtype):
     split = lab.split(iris, defaults=DEFAULTS, dtype=dtype)
     net = bp.Network.random(4, 10, 3, [stream(0, run, "weights") for *_, run in GRID])
-    weights = tuple(w.astype(dtype) for w in (net.W1, net.b1, net.W2, net.b2))
-    rates, momenta, _runs = np.array(GRID, dtype).T
-    compiled = jax_peer.sweep(split.X_train, np.eye(3, dtype=dtype)[split.y_train], 1000)
+    rates, momenta, _runs = np.array(GRID).T
+    work = {name: getattr(net, name) for name in ("W1", "b1", "W2", "b2")}
+    work |= {"X": split.X_train, "T": np.eye(3)[split.y_train], "rate": rates, "alpha": momenta}
 
     def ours():
         study = lab.sweep(iris, defaults=DEFAULTS, rate=RATES, momentum=[0, 0.9], dtype=dtype)
         return study.runs, study.history
 
-    def theirs():
-        return jax.block_until_ready(compiled(weights, rates, momenta))
-
-    (_, _), (cold, _) = timed(ours, theirs, repeats=1)
-    (mine, (runs, _)), (warm, (loss, _)) = timed(ours, theirs, repeats=7)
+    ((mine, (runs, _)),) = timed(ours, repeats=12)
+    with tempfile.TemporaryDirectory() as folder:
+        given, found = Path(folder, "work.npz"), Path(folder, "loss.npy")
+        np.savez(given, **{name: array.astype(dtype) for name, array in work.items()})
+        # JAX can be 60% slower in one process than in the next, so it gets three.
+        peer = [sys.executable, Path(__file__).with_name("jax_peer.py"), given, found]
+        seconds = np.array([command(peer)[1].split() for _ in range(3)], float)
+        loss = np.load(found)
     stable = rates <= 3  # beyond this, training is chaotic and rounding decides where it ends
-    np.testing.assert_allclose(runs.final_loss[stable], np.array(loss)[stable, -1], rtol=2e-3)
-    return mine, warm, cold
+    np.testing.assert_allclose(runs.final_loss[stable], loss[stable], rtol=2e-3)
+    return mine, seconds[:, 1:].min(), seconds[:, 0].min()
 
 
 def rows():

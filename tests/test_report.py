@@ -52,7 +52,12 @@ def test_the_html_is_one_file_whose_links_all_land(full):
     html = (full / "report.html").read_text("utf-8")
     assert not re.search(r'<script|<link|src="(?!data:)|url\((?!#|data:)', html)
     assert set(re.findall(r'<a href="#([^"]+)"', html)) <= set(re.findall(r' id="([^"]+)"', html))
-    assert "<details>" in html and "<math" in html and 'font-family: "STIX Two Math"; src' in html
+    assert (
+        "<svg" in html
+        and "<details>" in html
+        and "<math" in html
+        and 'font-family: "STIX Two Math"; src' in html
+    )
 
 
 def test_the_word_file_has_native_parts(full):

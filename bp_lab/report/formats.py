@@ -76,7 +76,13 @@ def write_pdf(work: Path, notebooks: Path) -> None:
 def write_html(work: Path, notebooks: Path) -> None:
     options = f"--template={ASSETS / 'report.html'}", "--mathml", "--embed-resources", "--toc"
     page = pandoc(work, notebooks, "html", "report.html", *options, "--toc-depth=2")
-    text = page.read_text("utf-8")
+
+    def drawing(match: re.Match) -> str:
+        # Inline, so that its lettering is set in the page's fonts. Through pandoc this is slow.
+        svg = (work / match[1]).read_text("utf-8")
+        return re.sub("(?s)<metadata>.*?</metadata>", "", svg[svg.index("<svg") :])
+
+    text = re.sub('<span data-svg="([^"]+)"></span>', drawing, page.read_text("utf-8"))
     used = set(map(ord, text))
     maths = Path(str(getattr(find_spec("ziamath"), "origin", ""))).parent / "fonts"
     faces = [

@@ -115,14 +115,12 @@ local function wrapped(opening, blocks, closing)
   return pandoc.Blocks({ raw_block(opening), table.unpack(blocks) }) .. pandoc.Blocks(raw_block(closing))
 end
 
-local function slurp(path) return pandoc.system.read_file(path) end
-
 local function figure(block)
   local words = block.caption and caption("figure", block)
   local bitmap = block.png or block.jpg
   local path = target == "docx" and bitmap or block.svg or bitmap
   local picture = pandoc.Image({}, path)
-  local points = block.svg and slurp(block.svg):match('<svg[^>]- width="([%d.]+)pt"')
+  local points = block.svg and pandoc.system.read_file(block.svg):match('<svg[^>]- width="([%d.]+)pt"')
   local inches = points and points / 72 or type(block.pixels) == "number" and block.pixels / 96
   if inches then picture.attributes.width = math.min(inches, TEXT_WIDTH) .. "in" end
   if target == "docx" then
@@ -131,9 +129,7 @@ local function figure(block)
     local body = wrapped("#lab-figure[", { pandoc.Plain({ picture }) }, "][")
     return body .. pandoc.Blocks({ pandoc.Plain(words or {}), raw_block("]") })
   end
-  if points then -- inline, so that its lettering is set in the page's fonts
-    picture = raw(slurp(block.svg):match("<svg.*"):gsub("<metadata>.-</metadata>", "") .. "")
-  end
+  if points then picture = raw('<span data-svg="' .. block.svg .. '"></span>') end -- see write_html
   local below = words and wrapped("<figcaption>", { pandoc.Plain(words) }, "</figcaption>") or {}
   return wrapped("<figure>", { pandoc.Plain({ picture }), table.unpack(below) }, "</figure>")
 end

@@ -59,19 +59,21 @@
 #set table(stroke: none, inset: (x: 6pt, y: 3.6pt))
 #set table.hline(stroke: 0.4pt)
 #show table.cell.where(y: 0): set text(font: emphatic, weight: "bold")
-#show table: it => layout(room => {
-  set text(size: 9.3pt, hyphenate: false, number-width: "tabular")
-  set par(justify: false, first-line-indent: 0pt, leading: 0.5em)
+#let fitted(it) = layout(room => {
   let ruled(breakable) = block(stroke: (y: 0.9pt), inset: (y: 1.5pt), breakable: breakable, it)
   let natural = measure(ruled(false))
   let one-page = natural.height < 20cm
-  block(width: 100%, below: 1.4em, align(center, if one-page and natural.width > room.width and (it.columns.len() > 7 or natural.width < 1.2 * room.width) {
+  align(center, if one-page and natural.width > room.width and (it.columns.len() > 7 or natural.width < 1.2 * room.width) {
     scale(room.width / natural.width * 100%, reflow: true, box(width: natural.width, ruled(false)))
   } else {
     ruled(natural.height > 9cm)
-  }))
+  })
 })
-#show table: set block(below: 1.4em)
+#show table: it => {
+  set text(size: 9.3pt, hyphenate: false, number-width: "tabular")
+  set par(justify: false, first-line-indent: 0pt, leading: 0.5em)
+  block(width: 100%, below: 1.6em, fitted(it))
+}
 
 #set page(paper: "a4", margin: (x: 2.5cm, top: 2.5cm, bottom: 2.4cm))
 $if(draft)$
