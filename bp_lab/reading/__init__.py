@@ -60,7 +60,8 @@ def read(
     labels = labels[labelled].astype(str).reset_index(drop=True)
     check_width(features, table.name)
     train_rows = int(labelled[: len(table.cells)].sum()) if other else None
-    return Data(table.name, features, labels, (*notes, *remarks(features, labels)), train_rows)
+    name = f"{table.name} + {other.name}" if other else table.name
+    return Data(name, features, labels, (*notes, *remarks(features, labels)), train_rows)
 
 
 def read_table(path: Path, sheet: str | int | None, encoding: str | None) -> Table:
