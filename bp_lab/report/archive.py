@@ -1,6 +1,6 @@
 """report.zip: the report, and all that is needed to make it again somewhere else."""
 
-import re
+import sys
 import zipfile
 from dataclasses import replace
 from importlib.metadata import version
@@ -51,8 +51,10 @@ def contents(root: Path, s: Settings, data: Data, notebooks: dict[Path, Notebook
 
 
 def requirements() -> str:
-    lines = folder.shipped("requirements.txt").read_text("utf-8")
-    return re.sub(f"(?m)^({'|'.join(NUMERICAL)})\\b.*", lambda m: f"{m[1]}=={version(m[1])}", lines)
+    """The pins hold for this Python only, since an older one may have no such release."""
+    python = "{}.{}".format(*sys.version_info)
+    pins = [f'{name}=={version(name)}; python_version == "{python}"\n' for name in NUMERICAL]
+    return folder.shipped("requirements.txt").read_text("utf-8") + "\n" + "".join(pins)
 
 
 def write_zip(path: Path, files: dict[str, bytes | str]) -> None:
