@@ -29,6 +29,15 @@ def require_numbers(X: Any) -> None:
         raise LabError(f'X has text in the column "{text[0]}". {advice}')
 
 
+def number_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct labels, and each sample's position among them."""
+    check_classification_targets(y)
+    classes, positions = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise LabError("y has only one class; there must be at least two.")
+    return classes, positions
+
+
 class BPClassifier(ClassifierMixin, BaseEstimator):
     """A single-hidden-layer network behind a scaler. The settings are those of `bp.Config`.
 
@@ -71,10 +80,7 @@ class BPClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         require_numbers(X)
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        check_classification_targets(y)
-        self.classes_, y = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise LabError("y has only one class; there must be at least two.")
+        self.classes_, y = number_classes(y)
         self.scaler_ = scaler(self.scaling).fit(X, y)
         table = codes("one_hot", len(self.classes_), self.activation)
         weights, shuffle = check_random_state(self.random_state).randint(2**31 - 1, size=2)

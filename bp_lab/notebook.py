@@ -86,13 +86,10 @@ def table(
     **values: Any,
 ) -> None:
     """Show a table, or its first `most` rows, with a caption. All goes into tables/KEY.csv."""
+    text = fill((text,), values)
     if most is not None and len(frame) > most:
         rest = _("The first {most} of {count} rows are shown; tables/{key}.csv has them all.")
-        text = joined(
-            [fill((text,), values), fill((rest,), {"most": most, "count": len(frame), "key": key})]
-        )
-    else:
-        text = fill((text,), values)
+        text = joined([text, fill((rest,), {"most": most, "count": len(frame), "key": key})])
     about = {"kind": "table", "key": key, "caption": text}
     if for_report():
         about["csv"] = tables.as_csv(frame)

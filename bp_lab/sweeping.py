@@ -47,9 +47,8 @@ def sweep(
 ) -> Study:
     """Train `runs` networks for each combination of the settings that are given as lists.
 
-    Other settings are those of `defaults` or lab.toml, without momentum.
-    `methods` names sets of settings that change
-    together. With `watch`, the history also follows the test error.
+    Other settings are those of `defaults` or lab.toml, without momentum. `methods` names sets of
+    settings that change together. With `watch`, the history also follows the test error.
     """
     if not isinstance(data, Data):
         raise LabError("data must be what lab.load returns.")

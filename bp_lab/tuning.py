@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_X_y
-from sklearn.utils.multiclass import check_classification_targets
 
 import bp_core as bp
-from bp_lab.errors import LabError
-from bp_lab.estimator import BPClassifier, require_numbers, shares
+from bp_lab.estimator import BPClassifier, number_classes, require_numbers, shares
 from bp_lab.scaling import scaler
 from bp_lab.workers import Job, Load, train_all
 
@@ -36,10 +34,7 @@ def tune(X: Any, y: Any, random_state: int = 0) -> BPClassifier:
     """
     require_numbers(X)
     numbers, labels = check_X_y(X, y, dtype=np.float64, ensure_min_samples=4)
-    check_classification_targets(labels)
-    classes, labels = np.unique(labels, return_inverse=True)
-    if len(classes) < 2:
-        raise LabError("y has only one class; there must be at least two.")
+    classes, labels = number_classes(labels)
     hidden = min(max(16, int(3 * np.sqrt(numbers.shape[1] * len(classes)))), 128)
     fixed = {"rate": 1.0, "loss": "cross_entropy", "schedule": cautious, "epochs": max(LENGTHS)}
     model = BPClassifier(hidden, random_state=random_state).set_params(**fixed)
@@ -76,9 +71,11 @@ def search(
             fitted = scaler(scaling).fit(X[rows], y[rows])
             scaled[scaling, k] = [fitted.transform(X[r]).astype("f4") for r in (rows, held_out[k])]
     keys = ["scaling", "penalty", "fold"]
-    grid = pd.MultiIndex.from_product([SCALINGS, PENALTIES, range(len(kept))], names=keys)
+    grid = pd.MultiIndex.from_product([SCALINGS, PENALTIES, range(len(kept))], names=keys).to_frame(
+        index=False
+    )
     load = Load(kept.shape[1], X.shape[1], model.hidden + len(table), model.epochs)
-    pieces = [grid.to_frame(index=False).iloc[rows] for rows in load.pieces(len(grid), True)]
+    pieces = [grid.iloc[rows] for rows in load.pieces(len(grid), True)]
 
     def inputs(piece: pd.DataFrame, part: int) -> np.ndarray:
         return np.stack([scaled[key][part] for key in zip(piece.scaling, piece.fold, strict=True)])

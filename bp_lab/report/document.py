@@ -39,8 +39,6 @@ PICTURES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
 class ChapterExporter(Exporter):
     """Gives a notebook's blocks as JSON, and its figures and tables in resources["outputs"]."""
 
-    export_from_notebook = "bp-lab report blocks"
-
     def from_notebook_node(self, nb: Any, resources: Any = None, **kw: Any) -> tuple[Any, Any]:
         self.name, self.files = resources["unique_key"], resources["outputs"]
         blocks: list[Block] = []

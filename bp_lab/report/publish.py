@@ -52,12 +52,8 @@ def publish(work: Path, names: list[str], out: Path) -> list[Path]:
     moves, kept = [], []
     for index, name in enumerate([*sorted(before | now), MANIFEST]):
         target, new = out / name, name in now or name == MANIFEST
-        if (
-            target.is_file()
-            and out.resolve() in target.resolve().parents
-            or new
-            and target.exists()
-        ):
+        removable = target.is_file() and out.resolve() in target.resolve().parents
+        if removable or (new and target.exists()):
             if name == MANIFEST or digest(target) in (before.get(name), now.get(name)):
                 moves.append((target, work / f"old-{index}"))
             elif new:
