@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -23,7 +24,8 @@ def schedule_named(schedule: str | Callable) -> Callable:
 
 
 def require_numbers(X: Any) -> None:
-    text = [name for name, kind in getattr(X, "dtypes", {}).items() if kind == "str"]
+    kinds = X.dtypes.items() if isinstance(X, pd.DataFrame) else ()
+    text = [name for name, kind in kinds if kind == "str"]
     if text:
         advice = "Encode it first: lab.preprocessor().fit_transform(X)."
         raise LabError(f'X has text in the column "{text[0]}". {advice}')

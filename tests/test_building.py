@@ -38,6 +38,7 @@ PLOT = "import matplotlib.pyplot as plt\nplt.title('Own plot')\nplt.hist([1, 2])
 OTHERS = """import bp_lab as lab
 print("old", end="", flush=True)
 print("\\r" + "x" * 200 + "END")
+display({"rule": len})
 lab.BPClassifier(hidden=3)"""
 FRAME = "import pandas as pd\nprint('printed')\npd.DataFrame({'a|b': ['- y', '<b>z</b>']})"
 LONG = """import pathlib, bp_lab as lab
@@ -65,6 +66,7 @@ def test_a_students_cells_export_with_no_helper(built):
         "$7and$8.",
         "middle",
         "xEND",
+        "'rule':<",
         "BPClassifier(hidden=3)",
         "cellA",
         "Ownplot",

@@ -50,3 +50,10 @@ def test_tuning_copes_with_few_rows_a_rare_class_and_a_constant_column():
     assert lab.tune(X, y).classes_.tolist() == ["a", "b", "c"]
     with pytest.raises(ValueError, match="one class"):
         lab.tune(X, ["a"] * 7)
+
+
+def test_input_of_the_wrong_kind_gets_advice(iris):
+    with pytest.raises(ValueError, match="2-dimensional"):
+        lab.BPClassifier().fit(iris.features.iloc[:, 0], iris.labels)
+    with pytest.raises(ValueError, match='text in the column "site"'):
+        lab.tune(iris.features.assign(site="north"), iris.labels)

@@ -31,7 +31,8 @@ LOOSE_MATHS = re.compile(
     r"|\$(?P<inline>[^\d$\n][^$\n]*)\$(?!\d)",
     re.DOTALL,
 )
-PLOT_OBJECT = re.compile(r"<[\w.]+[ :][^\n]*>|Text\(")  # what a plotting call returns
+# What a plotting call returns. Any other value that ends a cell is printed.
+PLOT_OBJECT = re.compile(r"<(matplotlib|seaborn|Axes|Figure|\w+Container|a list of)|\bText\(")
 COLUMNS = 104  # of printed text, across the page
 PICTURES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
 
