@@ -1,185 +1,150 @@
-"""A network with one hidden layer, trained by back-propagation. It needs NumPy alone.
+"""A feed-forward network, trained by back-propagation. It needs NumPy alone.
 
     net = Network.random(4, 10, 3, seed=0)
     fit = train(net, X, T, Config(rate=0.5, momentum=0.9))  # X and T have a row a sample
 
-In the equations a sample is a column, and a bias is the weight on one more input that is always
-1. They are written for one network but touch only the last axes, so arrays with one more axis in
-front are a stack of networks, all trained at once.
+Inside, a sample is a column, and a bias is the weight on one more input that is always 1.
+
+Read the code as if for one network. It counts axes from the end (`...` means "any axes before
+these", and `.mT` swaps the last two), so with one more axis in front it trains a whole stack of
+networks at once. Code with `.T` and `[:-1]` is just as right; sweeps are then slower.
 """
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from types import SimpleNamespace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 Array = np.ndarray
-PerRun = Any  # one value, or one for each network of a stack
+Value = Any  # one value; in a stack, it may be one for each network
 
-# ---- Activations and losses, each beside its derivative ----
+# ---- Activations: a = f(z), and the slope f'(z) in terms of a ----
 
 
 def sigmoid(z: Array) -> Array:
-    a = np.asarray(z * -1.0)  # 1 / (1 + exp(-z)), worked out in one array to save time
-    np.exp(a, out=a)
-    a += 1
-    return np.divide(1, a, out=a)
+    with np.errstate(over="ignore"):  # far below 0, exp(-z) is infinite and the answer rightly 0
+        return 1.0 / (1.0 + np.exp(-z))
 
 
 def sigmoid_slope(a: Array) -> Array:
-    slope = 1 - a
-    slope *= a
-    return slope
+    return a * (1.0 - a)
 
 
 def tanh_slope(a: Array) -> Array:
-    return 1 - a * a
+    return 1.0 - a * a
+
+
+def relu(z: Array) -> Array:
+    return np.maximum(z, 0.0)
+
+
+def relu_slope(a: Array) -> Array:
+    return a > 0  # True counts as 1
+
+
+def softmax(Z: Array) -> Array:
+    powers = np.exp(Z - Z.max(axis=-2, keepdims=True))  # the shift cancels, and stops overflow
+    return powers / powers.sum(axis=-2, keepdims=True)
 
 
 class Activation(NamedTuple):
-    value: Callable[[Array], Array]  # a = f(z)
-    slope: Callable[[Array], Array]  # f'(z), in terms of a
-    low: float  # a lies between this and 1
+    value: Callable
+    slope: Any  # None for softmax, which is only used with the cross-entropy
+    low: int = 0  # the target that means "not this class"
 
 
 ACTIVATIONS = {
-    "sigmoid": Activation(sigmoid, sigmoid_slope, low=0),
+    "sigmoid": Activation(sigmoid, sigmoid_slope),
     "tanh": Activation(np.tanh, tanh_slope, low=-1),
+    "relu": Activation(relu, relu_slope),
+    "linear": Activation(lambda z: z, lambda a: 1),
+    "softmax": Activation(softmax, None),
 }
 
-
-def dot(A: Array, B: Array) -> Array:
-    """The sum of A * B over outputs and samples."""
-    return np.vecdot(A.reshape(*A.shape[:-2], -1), B.reshape(*B.shape[:-2], -1))
+# ---- Losses: the mean error E, and delta, each sample's derivative by the net inputs Z ----
+# Z, the outputs O and the targets T are outputs x samples; g is the output layer's activation.
 
 
-def squared(O: Array, T: Array, f: Activation) -> tuple[Array, Array]:
-    """The error summed over the samples, and its derivative by each output's net input."""
+def squared(Z: Array, O: Array, T: Array, g: Activation) -> tuple[Value, Array]:
+    N = T.shape[-1]
     miss = O - T
-    return dot(miss, miss) / 2, miss * f.slope(O)
+    E = (miss * miss).sum(axis=(-2, -1)) / (2 * N)
+    delta = miss * g.slope(O)
+    return E, delta
 
 
-def cross_entropy(O: Array, T: Array, f: Activation) -> tuple[Array, Array]:
-    """As `squared`. The sigmoid's slope cancels, so a saturated output still learns."""
-    tiny = 1e-37  # keeps the logarithm finite
-    return -dot(T, np.log(O + tiny)) - dot(1 - T, np.log(1 - O + tiny)), O - T
+def cross_entropy(Z: Array, O: Array, T: Array, g: Activation) -> tuple[Value, Array]:
+    """Worked out from Z, because an output that has rounded to 0 has no logarithm."""
+    N = T.shape[-1]
+    if g.value is softmax:
+        shifted = Z - Z.max(axis=-2, keepdims=True)
+        log_O = shifted - np.log(np.exp(shifted).sum(axis=-2, keepdims=True))
+        errors = -T * log_O
+    else:  # -t ln(o) - (1 - t) ln(1 - o), with o = sigmoid(z) put in and no large exp left
+        errors = relu(Z) - T * Z + np.log(1.0 + np.exp(-abs(Z)))
+    return errors.sum(axis=(-2, -1)) / N, O - T  # the slope cancels out of delta
 
 
 LOSSES = {"squared": squared, "cross_entropy": cross_entropy}
 
-# ---- The network ----
+# ---- The two passes ----
+# weights[i] is (inputs + 1) x units, with the biases as its last row.
+# A[i] is what goes into that layer: (inputs + 1) x samples, with ones as its last row.
 
 
-@dataclass(eq=False)
-class Network:
-    W1: Array  # inputs x hidden
-    b1: Array  # hidden
-    W2: Array  # hidden x outputs
-    b2: Array  # outputs
-    activation: str = "sigmoid"
-
-    def __post_init__(self) -> None:
-        self.W1, self.b1 = np.asarray(self.W1), np.asarray(self.b1)
-        self.W2, self.b2 = np.asarray(self.W2), np.asarray(self.b2)
-
-    def __repr__(self) -> str:
-        sizes = "-".join(map(str, self.W1.shape[-2:] + self.b2.shape[-1:]))
-        stack = f", stack of {len(self.W1)}" if self.W1.ndim > 2 else ""
-        return f"Network({sizes}, {self.activation}{stack})"
-
-    @classmethod
-    def random(
-        cls, inputs: int, hidden: int, outputs: int, seed: PerRun = 0, activation: str = "sigmoid"
-    ) -> "Network":
-        """Weights and biases from U(-0.5, 0.5). A list of seeds gives a stack."""
-        for name, size in {"inputs": inputs, "hidden": hidden, "outputs": outputs}.items():
-            require(is_count(size, 1), f"{name} must be a whole number, at least 1")
-        count = (inputs + 1) * hidden + (hidden + 1) * outputs
-        w = [np.random.default_rng(s).uniform(-0.5, 0.5, count) for s in np.ravel(seed)]
-        V, W = layers(np.reshape(w, (*np.shape(seed), count)), inputs + 1, hidden)
-        return cls.from_layers(V, W, activation)
-
-    @classmethod
-    def from_layers(cls, V: Array, W: Array, activation: str) -> "Network":
-        return cls(V[..., :-1, :], V[..., -1, :], W[..., :-1, :], W[..., -1, :], activation)
-
-    def vector(self) -> Array:
-        """Every weight and bias in one row: the w of the update rule."""
-        flat = (*self.b1.shape[:-1], -1)
-        return np.concatenate([self.W1.reshape(flat), self.b1, self.W2.reshape(flat), self.b2], -1)
-
-    def with_vector(self, w: Array) -> "Network":
-        """A network of this size whose weights and biases are w."""
-        inputs, hidden = self.W1.shape[-2:]
-        return self.from_layers(*layers(w, inputs + 1, hidden), self.activation)
-
-    def outputs(self, X: Array) -> Array:
-        """The network's answers, a row a sample."""
-        X = with_ones(columns(X, "X", self.W1.shape[-2]))
-        V, W = layers(self.vector(), X.shape[-2], self.b1.shape[-1])
-        with np.errstate(all="ignore"):
-            return forward(V, W, X, ACTIVATIONS[self.activation])[1].mT
-
-
-def layers(w: Array, rows: int, hidden: int) -> tuple[Array, Array]:
-    """The row w seen as two matrices: V is W1 above b1, and W is W2 above b2."""
-    stack, cut = w.shape[:-1], rows * hidden
-    return w[..., :cut].reshape(*stack, rows, -1), w[..., cut:].reshape(*stack, hidden + 1, -1)
-
-
-def with_ones(A: Array) -> Array:
-    """A with a row of ones below it: the input that the biases multiply."""
-    longer = np.empty((*A.shape[:-2], A.shape[-2] + 1, A.shape[-1]), A.dtype)
-    longer[..., :-1, :], longer[..., -1, :] = A, 1
+def with_ones(H: Array) -> Array:
+    """H with a row of ones below it: the input that the biases multiply."""
+    *stack, rows, samples = H.shape
+    longer = np.empty((*stack, rows + 1, samples), H.dtype)
+    longer[..., :-1, :] = H
+    longer[..., -1, :] = 1
     return longer
 
 
-def forward(V: Array, W: Array, X: Array, f: Activation) -> tuple[Array, Array]:
-    H = with_ones(f.value(V.mT @ X))  # (hidden + 1) x samples
-    O = f.value(W.mT @ H)  # outputs x samples
-    return H, O
+def forward(weights: list, X: Array, f: Activation, g: Activation) -> tuple[list, Array, Array]:
+    """Every layer's input A, and the last layer's Z and O. X already has its row of ones."""
+    A = [X]
+    for W in weights[:-1]:
+        H = f.value(W.mT @ A[-1])  # units x samples
+        A.append(with_ones(H))
+    Z = weights[-1].mT @ A[-1]
+    O = g.value(Z)
+    return A, Z, O
 
 
-def backward(W: Array, X: Array, H: Array, delta_o: Array, f: Activation) -> tuple[Array, Array]:
-    """The derivatives of the summed error by V and by W."""
-    delta_h = W @ delta_o  # each hidden unit's share of the blame
-    delta_h *= f.slope(H)
-    return X @ delta_h[..., :-1, :].mT, (delta_o @ H.mT).mT  # the row of ones passes nothing back
+def backward(weights: list, A: list, delta: Array, f: Activation) -> list:
+    """The derivative of E by each matrix of weights, from the output layer's delta."""
+    N = delta.shape[-1]
+    gradients: list[Array] = []
+    for i in reversed(range(len(weights))):
+        gradients.insert(0, A[i] @ delta.mT / N)  # the same shape as weights[i]
+        if i > 0:
+            delta = weights[i] @ delta  # each unit of the layer below takes its share of the blame
+            delta *= f.slope(A[i])
+            delta = delta[..., :-1, :]  # the row of ones is no unit
+    return gradients
 
 
-def gradient(net: Network, w: Array, X: Array, T: Array, loss: str) -> tuple[Array, Array, Array]:
-    """The mean error E of a network of this kind with weights w, its gradient, and the outputs."""
-    f, N, flat = ACTIVATIONS[net.activation], X.shape[-1], (*w.shape[:-1], -1)
-    V, W = layers(w, X.shape[-2], net.b1.shape[-1])
-    H, O = forward(V, W, X, f)
-    total, delta_o = LOSSES[loss](O, T, f)
-    dV, dW = backward(W, X, H, delta_o, f)
-    return total / N, np.concatenate([dV.reshape(flat), dW.reshape(flat)], -1) / N, O
+# ---- Update rules: the new weights, and what the rule remembers for the next update ----
 
 
-def update(w: Array, step: Array, slope: Array, rate: Array, momentum: Array) -> tuple[Array, ...]:
-    step = momentum * step - rate * slope
+def update(w: Array, step: Array, gradient: Array, rate: Value, momentum: Value) -> tuple:
+    """Gradient descent with momentum. It remembers its last step."""
+    step = momentum * step - rate * gradient
     return w + step, step
 
 
-def decode(O: Array, codes: Array | None = None) -> Array:
-    """The class of each column of O: its largest output, or the nearest row of `codes`."""
-    if codes is not None:
-        O = codes @ O - (codes * codes).sum(axis=1, keepdims=True) / 2
-    if O.size < 2000:
-        return O.argmax(axis=-2)
-    best, *others = O.swapaxes(0, -2).copy()  # the same for many samples, where argmax is slow
-    winner = np.zeros(best.shape, np.int16)
-    for k, score in enumerate(others, 1):
-        winner, best = np.maximum(winner, (score > best) * np.int16(k)), np.maximum(best, score)
-    return winner
-
-
-def unless_one_hot(codes: Array) -> Array | None:
-    """With one-hot codes the nearest is simply the largest output, so `decode` needs none."""
-    return None if np.array_equal(codes > 0, np.eye(len(codes))) else codes
+def adam(w: Array, memory: Array, gradient: Array, rate: Value) -> tuple:
+    """Adam (Kingma and Ba 2015). Each weight moves by its mean gradient over its usual size."""
+    mean, square, count = memory
+    mean = 0.9 * mean + 0.1 * gradient
+    square = 0.999 * square + 0.001 * gradient**2
+    count = count + 1
+    correction = np.sqrt(1 - 0.999**count) / (1 - 0.9**count)  # both averages began at 0
+    step = -rate * correction * mean / (np.sqrt(square) + 1e-8)
+    return w + step, np.array([mean, square, count])
 
 
 # ---- Schedules: after each epoch, the next rate and whether to keep the step ----
@@ -187,24 +152,103 @@ def unless_one_hot(codes: Array) -> Array | None:
 
 class Epoch(NamedTuple):
     number: int
-    first_rate: Array
-    rate: Array
-    before: Array  # the error before this epoch's step
-    after: Array  # and after it
+    first_rate: Value
+    rate: Value
+    before: Value  # E before this epoch
+    after: Value  # and after it
 
 
-def constant(epoch: Epoch) -> tuple[PerRun, PerRun]:
+def constant(epoch: Epoch) -> tuple[Value, Value]:
     return epoch.rate, True
 
 
-def adaptive(epoch: Epoch) -> tuple[PerRun, PerRun]:
+def adaptive(epoch: Epoch) -> tuple[Value, Value]:
     keep = epoch.after <= 1.04 * epoch.before
     growth = np.where(epoch.after < epoch.before, 1.05, 1)
     return epoch.rate * np.where(keep, growth, 0.7), keep
 
 
-def dynamic(epoch: Epoch) -> tuple[PerRun, PerRun]:
+def dynamic(epoch: Epoch) -> tuple[Value, Value]:
     return epoch.first_rate * np.exp(2 * epoch.after), True
+
+
+# ---- The network ----
+
+
+class Network:
+    """Network(W1=…, b1=…, W2=…, b2=…), and so on for more layers. Each W is inputs x units."""
+
+    def __init__(self, activation: str = "sigmoid", output: str | None = None, **weights: Any):
+        self.activation = activation  # of the hidden layers
+        self.output = output or ("tanh" if activation == "tanh" else "sigmoid")
+        self.depth = len(weights) // 2
+        for name, value in weights.items():
+            setattr(self, name, np.asarray(value))  # self.W1 = …, self.b1 = …
+        check_network(self, list(weights))
+        self.sizes = [W.shape[-2] for W, b in self.layers] + [self.layers[-1][1].shape[-1]]
+
+    def __repr__(self) -> str:
+        return f"Network({self.sizes}, {self.activation}, {self.output} output)"
+
+    @property
+    def layers(self) -> list[tuple[Array, Array]]:
+        numbers = range(1, self.depth + 1)
+        return [(getattr(self, f"W{n}"), getattr(self, f"b{n}")) for n in numbers]
+
+    @staticmethod
+    def random(
+        inputs: int,
+        hidden: int | tuple[int, ...],  # (10, 3) is two hidden layers
+        outputs: int,
+        seed: Value = 0,  # a list of seeds gives a stack
+        activation: str = "sigmoid",
+        output: str | None = None,
+    ) -> "Network":
+        """Weights and biases drawn evenly from -0.5 to 0.5."""
+        sizes = [inputs, *np.ravel(hidden).tolist(), outputs]
+        valid = all(is_count(size, 1) for size in sizes)
+        require(valid, "inputs, hidden and outputs must be whole numbers, at least 1")
+        count = sum((below + 1) * units for below, units in pairwise(sizes))
+        rows = [np.random.default_rng(one).uniform(-0.5, 0.5, count) for one in np.ravel(seed)]
+        w = np.array(rows) if np.ndim(seed) else rows[0]
+        return Network(activation, output, **by_name(matrices(w, sizes)))
+
+    def vector(self) -> Array:
+        """Every weight and bias in one row: the w of the update rule."""
+        return in_a_row([np.concatenate([W, b[..., None, :]], axis=-2) for W, b in self.layers])
+
+    def with_vector(self, w: Array) -> "Network":
+        """A network like this one, whose weights and biases are w."""
+        return Network(self.activation, self.output, **by_name(matrices(w, self.sizes)))
+
+    def outputs(self, X: Array) -> Array:
+        """The network's answers. Both they and X have a row a sample."""
+        X = with_ones(columns(X, "X", self.sizes[0]))
+        weights = matrices(self.vector(), self.sizes)
+        A, Z, O = forward(weights, X, ACTIVATIONS[self.activation], ACTIVATIONS[self.output])
+        return O.mT
+
+
+def matrices(w: Array, sizes: list[int]) -> list[Array]:
+    """The row w cut into a matrix for each layer."""
+    weights, start = [], 0
+    for inputs, units in pairwise(sizes):
+        end = start + (inputs + 1) * units
+        weights.append(w[..., start:end].reshape(*w.shape[:-1], inputs + 1, units))
+        start = end
+    return weights
+
+
+def in_a_row(weights: list[Array]) -> Array:
+    """The reverse of `matrices`."""
+    return np.concatenate([W.reshape(*W.shape[:-2], -1) for W in weights], axis=-1)
+
+
+def by_name(weights: list[Array]) -> dict[str, Array]:
+    named = {}
+    for n, W in enumerate(weights, start=1):
+        named[f"W{n}"], named[f"b{n}"] = W[..., :-1, :], W[..., -1, :]
+    return named
 
 
 # ---- Training ----
@@ -212,48 +256,40 @@ def dynamic(epoch: Epoch) -> tuple[PerRun, PerRun]:
 
 @dataclass(frozen=True)
 class Config:
-    rate: PerRun = 0.5
-    hidden_rate: PerRun = None  # the hidden layer's own rate; a schedule scales both alike
-    momentum: PerRun = 0.0
+    rate: Value = 0.5
+    hidden_rate: Value = None  # the hidden layers' own rate; a schedule scales both alike
+    momentum: Value = 0.0
     epochs: int = 1000
     batch_size: int | None = None  # None: all the samples at once; 1: online
     loss: str = "squared"
-    schedule: Callable[[Epoch], tuple[PerRun, PerRun]] = constant
-    goal: PerRun = None  # stop once E is below this
-    tolerance: PerRun = None  # stop once an epoch changes E by less than this
-    weight_decay: PerRun = 0.0  # adds half this times the squared weights (not biases) to E
+    schedule: Callable = constant
+    goal: Value = None  # stop once E is below this
+    tolerance: Value = None  # stop once an epoch changes E by less than this
+    weight_decay: Value = 0.0  # adds half this times the squared weights (not biases) to E
     min_epochs: int = 0  # the tolerance applies only after this many epochs
+    optimizer: str = "sgd"  # or "adam", which ignores `momentum`
 
     def __post_init__(self) -> None:
-        for name in PER_RUN:
-            value = self.per_run(name)
-            valid = value.dtype.kind in "iuf" and (np.isfinite(value) & (value >= 0)).all()
-            require(valid, f"{name} must be a finite number, not negative")
-        require(np.greater(self.rate, 0).all(), "rate must be above 0")
-        require(np.less(self.momentum, 1).all(), "momentum must be below 1")
-        for name in "epochs", "min_epochs":
-            require(is_count(getattr(self, name), 0), f"{name} must be a whole number, at least 0")
-        valid = self.batch_size is None or is_count(self.batch_size, 1)
-        require(valid, "batch_size must be None or a whole number, at least 1")
-        require(self.loss in LOSSES, f"loss must be one of {list(LOSSES)}")
-        require(callable(self.schedule), "schedule must be a function, such as adaptive")
-
-    def per_run(self, name: str) -> Array:
-        value, unset = getattr(self, name), {"hidden_rate": self.rate, "goal": 0, "tolerance": 0}
-        return np.asarray(unset.get(name) if value is None else value)
-
-
-PER_RUN = "rate", "hidden_rate", "momentum", "goal", "tolerance", "weight_decay"
+        check_config(self)
 
 
 class Fit(NamedTuple):
     network: Network
-    loss: Array  # loss[e] is E after e epochs; in a stack, a stopped run repeats its last value
-    accuracy: Array  # likewise: the fraction of the training samples that are classified correctly
+    loss: Array  # loss[e] is E after e epochs
+    accuracy: Array  # likewise: the fraction of the samples that are classified correctly
     rate: Array  # likewise
-    epochs: PerRun
-    stopped: PerRun  # "epochs", "goal", "plateau" or "diverged"
+    epochs: Value
+    stopped: Value  # "epochs", "goal", "plateau" or "diverged"
     snapshots: dict[int, Network]  # the network after each of the epochs asked for
+
+
+class State(NamedTuple):
+    """Weights, and how they do on all the samples."""
+
+    w: Array
+    E: Value
+    gradient: Array  # of E, by w
+    accuracy: Value
 
 
 def train(
@@ -261,115 +297,155 @@ def train(
     X: Array,
     T: Array,
     config: Config | None = None,
-    seed: PerRun = 0,  # shuffles the samples, if there are batches
-    codes: Array | None = None,  # each class's target; by default the distinct rows of T
+    seed: Value = 0,  # shuffles the samples, if there are batches
     snapshots: Collection[int] = (),
+    classify: Callable | None = None,  # turns outputs into classes, in place of `classifier(T)`
 ) -> Fit:
     """Train a copy of the network to give the targets T for the inputs X."""
     config = config or Config()
-    with np.errstate(all="ignore"):  # an overflow is reported in Fit.stopped
-        run = start(net, X, T, config, seed)
-        codes = np.asarray(class_codes(net, T) if codes is None else codes, run.w.dtype)
-        w, curves, epochs, stopped, saved = loop(net, run, config, unless_one_hot(codes), snapshots)
-    which = slice(None) if net.W1.ndim > 2 else 0  # a single network has no stack axis
-    carried = np.minimum(np.arange(epochs.max() + 1), epochs[:, None])
-    loss, right, rate = curves[:, carried, np.arange(len(w))[:, None]][:, which]
-    networks = {e: net.with_vector(saved.get(e, w)[which]) for e in snapshots}
-    ends = (epochs, stopped) if which else (epochs.item(), stopped.item())
-    return Fit(net.with_vector(w[which]), loss, right / run.X.shape[-1], rate, *ends, networks)
+    task = Task(net, X, T, config, seed, classify)
+    now, rate, memory = task.measure(task.first_w), task.first_rate, task.first_memory
+    running, diverged, epochs = ~(task.goal > now.E), np.False_, np.zeros(task.stack, int)
+    record, saved = [(now.E, now.accuracy, rate)], {0: now.w}
 
-
-def loop(net: Network, run: SimpleNamespace, config: Config, codes: Any, snapshots: Any) -> tuple:
-    """Epoch after epoch: step, keep a record, and take finished runs out of the stack."""
-    run.y = decode(np.broadcast_to(run.T, run.O.shape), codes)
-    w, saved = run.w.copy(), {}
-    loss, right, rate = curves = np.empty((3, config.epochs + 1, len(w)), w.dtype)
-    epochs, stopped = np.full(len(w), config.epochs), np.full(len(w), "epochs", "U8")
-    for number in range(config.epochs + 1):
-        stops = one_epoch(net, run, config, number) if number else {}
-        if config.goal is not None:
-            stops["goal"] = run.loss < run.goal
-        loss[number][run.row], rate[number][run.row] = run.loss, run.rate
-        right[number][run.row] = (decode(run.O, codes) == run.y).sum(1, np.int32)
-        if number in snapshots:
-            w[run.row] = run.w
-            saved[number] = w.copy()
-        if stops and any(map(np.count_nonzero, stops.values())):
-            for reason, rows in stops.items():
-                epochs[run.row[rows]], stopped[run.row[rows]] = number, reason
-            w[run.row], going = run.w, stopped[run.row] == "epochs"
-            if not going.any():
+    with np.errstate(all="ignore"):  # no warnings: an overflow is reported as "diverged"
+        for number in range(1, config.epochs + 1):
+            if not any(running.flat):
                 break
-            vars(run).update({k: v[going] for k, v in vars(run).items() if len(v) == len(going)})
-    w[run.row] = run.w
-    return w, curves, epochs, stopped, saved
+            w, memory = task.one_epoch(now, memory, rate)
+            trial = task.measure(w)
+
+            # Ask the schedule for the next rate, and whether to keep the step.
+            epoch = Epoch(number, task.first_rate, rate, before=now.E, after=trial.E)
+            next_rate, wanted = config.schedule(epoch)
+            wanted = running & np.bool_(wanted)  # a stopped network waits for the rest of its stack
+            diverged = diverged | (wanted & ~np.isfinite(trial.E))
+            keep = wanted & ~diverged
+            if not all(keep.flat):
+                trial = keep_or_undo(keep, trial, now)
+                memory = np.where(keep[..., None], memory, 0)
+                next_rate = np.where(running & ~diverged, next_rate, rate)
+
+            # Record, and stop at the goal or on a plateau.
+            plateau = keep & (abs(trial.E - now.E) < task.tolerance) & (number > config.min_epochs)
+            now, rate, epochs = trial, task.for_each_network(next_rate), epochs + running
+            record.append((now.E, now.accuracy, rate))
+            if number in snapshots:
+                saved[number] = now.w
+            running = running & ~(diverged | plateau | (task.goal > now.E))
+
+    loss, accuracy, rates = (np.array(curve).T for curve in zip(*record, strict=True))
+    stopped = np.select(
+        [diverged, task.goal > now.E, running], ["diverged", "goal", "epochs"], "plateau"
+    )
+    networks = {number: net.with_vector(saved.get(number, now.w)) for number in snapshots}
+    fit = Fit(net.with_vector(now.w), loss, accuracy, rates, epochs, stopped, networks)
+    return fit if task.stack else fit._replace(epochs=int(epochs), stopped=str(stopped))
 
 
-def one_epoch(net: Network, run: SimpleNamespace, config: Config, number: int) -> dict[str, Array]:
-    """Move `run` on by one pass over the samples, and say which of its rows should stop."""
-    w, step, before, N = run.w, run.step, run.loss, run.X.shape[-1]
-    rate = run.rate[:, None] * run.share
-    if config.batch_size is None or config.batch_size >= N:
-        w, step = update(w, step, run.slope, rate, run.momentum)
-    else:
-        order = np.array([shuffler.permutation(N) for shuffler in run.shuffler])[:, None]
-        X, T = np.take_along_axis(run.X, order, -1), np.take_along_axis(run.T, order, -1)
-        for first in range(0, N, config.batch_size):
-            batch = np.s_[..., first : first + config.batch_size]
-            slope = gradient(net, w, X[batch], T[batch], config.loss)[1]
-            w, step = update(w, step, slope + run.decay * w, rate, run.momentum)
-    new, stops = measure(net, w, run, config), {}
-    rate, wanted = config.schedule(Epoch(number, run.first_rate, run.rate, before, new["loss"]))
-    keep = wanted & np.isfinite(new["loss"])
-    if np.count_nonzero(keep) < len(keep):  # a discarded step only clears the momentum
-        step[~keep], stops["diverged"] = 0, wanted & ~keep
-        for name, value in new.items():
-            value[~keep] = getattr(run, name)[~keep]
-    vars(run).update(new, step=step)
-    run.rate[:] = rate
-    if config.tolerance is not None and number > config.min_epochs:
-        stops["plateau"] = keep & (abs(run.loss - before) < run.tolerance)
-    return stops
+def keep_or_undo(keep: Value, trial: State, now: State) -> State:
+    return State(
+        w=np.where(keep[..., None], trial.w, now.w),
+        E=np.where(keep, trial.E, now.E),
+        gradient=np.where(keep[..., None], trial.gradient, now.gradient),
+        accuracy=np.where(keep, trial.accuracy, now.accuracy),
+    )
 
 
-def measure(net: Network, w: Array, run: SimpleNamespace, config: Config) -> dict[str, Array]:
-    """Error, gradient and outputs over all the samples."""
-    E, slope, O = gradient(net, w, run.X, run.T, config.loss)
-    pull = run.decay * w  # even with no decay, an infinite weight makes this NaN
-    return {"w": w, "loss": E + np.vecdot(pull, w) / 2, "slope": slope + pull, "O": O}
+class Task:
+    """The samples and the settings, laid out for `train`, and the steps that it takes."""
+
+    def __init__(
+        self, net: Any, X: Any, T: Any, config: Config, seed: Value = 0, classify: Any = None
+    ):
+        require(hasattr(net, "sizes") and hasattr(config, "loss"), "call train(net, X, T, config)")
+        self.X = with_ones(columns(X, "X", net.sizes[0]))
+        self.T = columns(T, "T", net.sizes[-1]).astype(self.X.dtype)
+        check_task(net, self.X, self.T, config)
+        self.classify: Any = classify or classifier(T)
+        self.classes = self.classify(self.T) if self.classify else None
+        self.sizes, self.config = net.sizes, config
+        self.f, self.g = ACTIVATIONS[net.activation], ACTIVATIONS[net.output]
+
+        w = self.first_w = net.vector().astype(self.X.dtype)
+        self.stack = w.shape[:-1]  # () for one network
+        self.first_memory = np.zeros_like([w, w, w] if config.optimizer == "adam" else w)
+        self.first_rate = self.for_each_network(config.rate)
+        self.goal = self.for_each_network(-np.inf if config.goal is None else config.goal)
+        self.tolerance = self.for_each_network(0 if config.tolerance is None else config.tolerance)
+        self.shufflers = [np.random.default_rng(one) for one in np.full(self.stack, seed).flat]
+
+        self.momentum = self.for_each_weight(config.momentum)
+        self.decay = self.for_each_weight(config.weight_decay)
+        for W in matrices(self.decay, net.sizes):
+            W[..., -1, :] = 0  # biases do not decay
+        hidden_rate = config.rate if config.hidden_rate is None else config.hidden_rate
+        self.share = self.for_each_weight(np.divide(hidden_rate, config.rate))  # of the rate
+        matrices(self.share, net.sizes)[-1][:] = 1  # the output layer gets the whole rate
+
+    def for_each_network(self, value: Value) -> Value:
+        return self.X.dtype.type(np.full(self.stack, value))
+
+    def for_each_weight(self, value: Value) -> Array:
+        return self.for_each_network(value)[..., None] * np.ones_like(self.first_w)
+
+    def backprop(self, w: Array, X: Array, T: Array) -> tuple[Value, Array, Array]:
+        """E on these samples, its gradient, and the outputs."""
+        weights = matrices(w, self.sizes)
+        A, Z, O = forward(weights, X, self.f, self.g)
+        E, delta = LOSSES[self.config.loss](Z, O, T, self.g)
+        gradient = in_a_row(backward(weights, A, delta, self.f))
+        pull = self.decay * w  # the gradient of the penalty on large weights
+        return E + np.vecdot(pull, w) / 2, gradient + pull, O
+
+    def measure(self, w: Array) -> State:
+        E, gradient, O = self.backprop(w, self.X, self.T)
+        if self.classes is None:
+            return State(w, E, gradient, accuracy=self.for_each_network(np.nan))
+        right = (self.classify(O) == self.classes).sum(axis=-1)
+        return State(w, E, gradient, accuracy=right / O.shape[-1])
+
+    def one_epoch(self, now: State, memory: Array, rate: Value) -> tuple:
+        """For each batch: gradient, then update."""
+        w, size, N = now.w, self.config.batch_size, self.X.shape[-1]
+        rates = rate[..., None] * self.share
+        if size is None or size >= N:
+            return self.move(w, memory, now.gradient, rates)  # `measure` has found the gradient
+        order = np.reshape([one.permutation(N) for one in self.shufflers], (*self.stack, 1, N))
+        X = np.take_along_axis(np.array(self.X, ndmin=order.ndim), order, axis=-1)
+        T = np.take_along_axis(np.array(self.T, ndmin=order.ndim), order, axis=-1)
+        for first in range(0, N, size):
+            batch = slice(first, first + size)
+            E, gradient, O = self.backprop(w, X[..., batch], T[..., batch])
+            w, memory = self.move(w, memory, gradient, rates)
+        return w, memory
+
+    def move(self, w: Array, memory: Array, gradient: Array, rates: Array) -> tuple:
+        if self.config.optimizer == "adam":
+            return adam(w, memory, gradient, rates)
+        return update(w, memory, gradient, rates, self.momentum)
 
 
-def start(net: Network, X: Array, T: Array, config: Config, seed: PerRun) -> SimpleNamespace:
-    """The state of training, as arrays with a row for each network.
+def classifier(T: Array) -> Callable | None:
+    """A function from outputs to class numbers, or None if the targets are not classes."""
+    if len(np.unique(T)) != 2:  # classes are coded with two values, such as 0 and 1
+        return None
+    codes = np.unique(np.reshape(T, (-1, np.shape(T)[-1])), axis=0)  # a row a class
 
-    row: its place in the stack; w, step, slope: its weights, last step and gradient; O, loss: its
-    outputs and error; share: each weight's rate as a multiple of `rate`; decay: each one's decay.
-    """
-    X, T = check(net, X, T, config)
-    w = np.atleast_2d(net.vector()).astype(X.dtype)
-    run = SimpleNamespace(row=np.arange(len(w)), step=np.zeros_like(w), X=with_ones(X), T=T)
-    for name, value in ({name: config.per_run(name) for name in PER_RUN} | {"seed": seed}).items():
-        require(np.shape(value) in [(), (len(w),)], f"{name} needs one value, or one a network")
-        setattr(run, name, np.full(len(w), value, object if name == "seed" else X.dtype))
-    if config.batch_size:
-        run.shuffler = np.array([np.random.default_rng(s) for s in run.seed])
-    place = net.with_vector(np.arange(w.shape[1]))  # where each weight stands in w
-    run.first_rate, run.share, run.decay = run.rate.copy(), np.ones_like(w), np.zeros_like(w)
-    run.share[:, np.append(place.W1, place.b1)] = (run.hidden_rate / run.rate)[:, None]
-    run.momentum = run.momentum[:, None] * np.ones_like(w)
-    run.decay[:, np.append(place.W1, place.W2)] = run.weight_decay[:, None]
-    vars(run).update(measure(net, w, run, config))
-    return run
+    def largest(O: Array) -> Array:
+        return O.argmax(axis=-2)
 
+    def nearest(O: Array) -> Array:
+        distances = [((O - code[:, None]) ** 2).sum(axis=-2) for code in codes]
+        return np.argmin(distances, axis=0)
 
-def class_codes(net: Network, T: Array) -> Array:
-    """The distinct targets, with each output rounded to the nearer end of its range."""
-    low = ACTIVATIONS[net.activation].low
-    corners = np.where(np.greater(T, (low + 1) / 2), 1, low)
-    return np.unique(corners.reshape(-1, corners.shape[-1]), axis=0)[::-1]
+    one_hot = np.all((codes == codes.max()).sum(axis=1) == 1)
+    return largest if one_hot else nearest
 
 
 # ---- Checking the arguments ----
+
+PER_RUN = "rate", "hidden_rate", "momentum", "goal", "tolerance", "weight_decay"
 
 
 def require(condition: Any, message: str) -> None:
@@ -381,29 +457,54 @@ def is_count(value: Any, least: int) -> bool:
     return isinstance(value, int | np.integer) and bool(value >= least)
 
 
-def columns(A: Array, name: str, width: int) -> Array:
+def columns(table: Any, name: str, width: int) -> Array:
     """A table with a row a sample, checked and turned so that a sample is a column."""
-    A = np.asarray(A)
-    valid = A.ndim in (2, 3) and A.shape[-1] == width and A.size
+    A = np.asarray(table)
+    valid = A.ndim in (2, 3) and A.shape[-1] == width and A.size > 0
     require(valid, f"{name} must have the shape (samples, {width}), not {A.shape}")
     require(A.dtype.kind in "biuf" and np.isfinite(A).all(), f"{name} must hold finite numbers")
     return np.ascontiguousarray(A.mT, np.float32 if A.dtype == np.float32 else np.float64)
 
 
-def check(net: Network, X: Array, T: Array, config: Config) -> tuple[Array, Array]:
-    """X and T as columns with a stack axis, once they are known to suit the network."""
-    require(hasattr(net, "W1") and hasattr(config, "epochs"), "call train(net, X, T, Config(...))")
-    require(net.activation in ACTIVATIONS, f"activation must be one of {list(ACTIVATIONS)}")
-    require(np.ndim(T) > 1, "T must have a row a sample; for class numbers y, use np.eye(K)[y]")
-    require(net.W1.ndim in (2, 3), "W1 must have the shape (inputs, hidden)")
-    (*stack, inputs, hidden), outputs = net.W1.shape, net.W2.shape[-1:]
-    for name, shape in {"b1": (hidden,), "W2": (hidden, *outputs), "b2": outputs}.items():
-        require(getattr(net, name).shape == (*stack, *shape), f"{name} must have the shape {shape}")
+def check_network(net: Network, names: list[str]) -> None:
+    wanted = [f"{letter}{n + 1}" for n in range(max(net.depth, 1)) for letter in "Wb"]
+    require(set(names) == set(wanted), f"the weights must be named {wanted}, not {names}")
+    for name, value in {"activation": net.activation, "output": net.output}.items():
+        require(value in ACTIVATIONS, f"{name} must be one of {list(ACTIVATIONS)}, not {value!r}")
+    require(net.activation != "softmax", "activation cannot be softmax, which is for the output")
+    for n, (W, b) in enumerate(net.layers, start=1):
+        fits = W.ndim in (2, 3) and (n == 1 or W.shape[-2] == net.layers[n - 2][0].shape[-1])
+        require(fits, f"W{n} must have a row for each input of its layer, not the shape {W.shape}")
+        require(b.shape == W[..., 0, :].shape, f"b{n} must have a value for each column of W{n}")
+
+
+def check_config(config: Config) -> None:
+    for name in PER_RUN:
+        value = np.asarray(0 if getattr(config, name) is None else getattr(config, name))
+        valid = value.dtype.kind in "iuf" and np.all(np.isfinite(value) & (value >= 0))
+        require(valid, f"{name} must be a finite number, not negative")
+    require(np.all(np.greater(config.rate, 0)), "rate must be above 0")
+    require(np.all(np.less(config.momentum, 1)), "momentum must be below 1")
+    for name in "epochs", "min_epochs":
+        require(is_count(getattr(config, name), 0), f"{name} must be a whole number, at least 0")
+    whole = config.batch_size is None or is_count(config.batch_size, 1)
+    require(whole, "batch_size must be None or a whole number, at least 1")
+    require(config.loss in LOSSES, f"loss must be one of {list(LOSSES)}")
+    require(config.optimizer in ("sgd", "adam"), "optimizer must be 'sgd' or 'adam'")
+    require(callable(config.schedule), "schedule must be a function, such as adaptive")
+
+
+def check_task(net: Network, X: Array, T: Array, config: Config) -> None:
+    """X and T are already columns."""
     require(np.isfinite(net.vector()).all(), "net must have finite weights")
-    X, T = columns(X, "X", inputs), columns(T, "T", *outputs)
     require(X.shape[-1] == T.shape[-1], "X and T must have the same number of samples")
-    require({X.shape[:-2], T.shape[:-2]} <= {(), (*stack,)}, "X and T need a table a network")
-    low = ACTIVATIONS[net.activation].low
-    require(low <= T.min() and T.max() <= 1, f"T must be between {low} and 1 for {net.activation}")
-    require(config.loss != "cross_entropy" or low == 0, "loss cross_entropy needs the sigmoid")
-    return X.reshape(-1, *X.shape[-2:]), T.reshape(-1, *T.shape[-2:]).astype(X.dtype)
+    shapes = {name: np.shape(getattr(config, name)) for name in PER_RUN}
+    for name, shape in (shapes | {"X": X.shape[:-2], "T": T.shape[:-2]}).items():
+        valid = shape in [(), net.vector().shape[:-1]]
+        require(valid, f"{name} must be given once, or once for each network of a stack")
+    low, bounded = ACTIVATIONS[net.output].low, net.output in ("sigmoid", "tanh", "softmax")
+    require(not bounded or low <= T.min() <= T.max() <= 1, f"T must be between {low} and 1")
+    pair = net.output, config.loss
+    require(pair != ("softmax", "squared"), "loss must be cross_entropy with a softmax output")
+    suits = config.loss != "cross_entropy" or net.output in ("sigmoid", "softmax")
+    require(suits, "loss cross_entropy needs a sigmoid or softmax output")

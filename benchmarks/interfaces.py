@@ -11,10 +11,10 @@ from pathlib import Path
 from measuring import command, timed
 
 import bp_lab as lab
-from bp_lab import theme
 from bp_lab.report import build, chapters, formats, word
 from bp_lab.report.execute import Kernels
-from bp_lab.widgets import Playground
+from bp_lab.show import theme
+from bp_lab.show.playground import Playground
 
 BP_LAB = [sys.executable, "-m", "bp_lab"]
 

@@ -12,7 +12,7 @@ from sklearn.neural_network import MLPClassifier
 
 import bp_core as bp
 import bp_lab as lab
-from bp_lab.splitting import stream
+from bp_lab.data.splitting import stream
 
 DEFAULTS = lab.Settings()
 GRID = list(product(RATES, [0, 0.9], range(1, 11)))

@@ -6,29 +6,29 @@ Names are imported on first use, so that the command line and the workers start 
 from importlib import import_module
 from typing import Any
 
-from bp_lab.folder import prefer_own_core
+from bp_lab.project import core
 
-prefer_own_core()
+core.install()
 
 MODULES = {
-    "config": ["Settings", "settings"],
     "errors": ["LabError"],
-    "data": ["Data"],
-    "loading": ["load", "is_iris", "toy"],
-    "splitting": ["split"],
-    "scaling": ["preprocessor"],
-    "coding": ["codes", "predict"],
-    "sweeping": ["sweep"],
-    "stats": ["compare", "interval", "ratio", "share"],
-    "estimator": ["BPClassifier"],
-    "tuning": ["tune"],
-    "notebook": ["setup", "say", "figure", "table", "source", "included"],
-    "wording": ["listed", "joined", "mean_sd"],
-    "theme": ["COLOURS", "panels"],
-    "diagrams": ["draw_neuron", "draw_network"],
-    "plots": ["pair_plot", "confusion", "sample_strip", "regions", "dot_plot"],
-    "provenance": ["versions", "settings_table"],
-    "widgets": ["playground"],
+    "project.config": ["Settings", "settings"],
+    "data.table": ["Data"],
+    "data.loading": ["load", "is_iris", "toy"],
+    "data.splitting": ["split"],
+    "data.scaling": ["preprocessor"],
+    "data.coding": ["codes", "predict"],
+    "experiments.sweeping": ["sweep"],
+    "experiments.stats": ["compare", "interval", "ratio", "share"],
+    "experiments.estimator": ["BPClassifier"],
+    "experiments.tuning": ["tune"],
+    "show.notebook": ["setup", "say", "figure", "table", "source", "included"],
+    "show.wording": ["listed", "joined", "mean_sd"],
+    "show.theme": ["COLOURS", "panels"],
+    "show.diagrams": ["draw_neuron", "draw_network"],
+    "show.plots": ["pair_plot", "confusion", "sample_strip", "regions", "dot_plot"],
+    "show.provenance": ["versions", "settings_table"],
+    "show.playground": ["playground"],
 }
 HOME = {name: module for module, names in MODULES.items() for name in names}
 __all__ = list(HOME)

@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from bp_lab import config, folder
 from bp_lab.errors import LabError
-from bp_lab.report.chapters import chosen
+from bp_lab.project import config, core, folder
+from bp_lab.project.chapters import chosen
 
 
 def parser() -> argparse.ArgumentParser:
@@ -62,7 +62,7 @@ def report(out: Path | None = None, **overrides: Any) -> None:
 
 def init(directory: Path, language: str = "en") -> None:
     """make a lab folder of your own"""
-    from bp_lab.starter import create
+    from bp_lab.project.starter import create
 
     create(directory, language)
     print(f"Made {directory}. Fill in lab.toml there, then run bp-lab notebooks or bp-lab report.")
@@ -70,7 +70,7 @@ def init(directory: Path, language: str = "en") -> None:
 
 def data(data: str, test_data: str = "", **options: Any) -> None:
     """show how a file is read"""
-    from bp_lab.loading import load
+    from bp_lab.data.loading import load
 
     found = load(data, test=test_data, **options)
     print(found, *found.notes, sep="\n")
@@ -84,21 +84,19 @@ def data(data: str, test_data: str = "", **options: Any) -> None:
 def notebooks() -> None:
     """open the notebooks in JupyterLab"""
     root = folder.current()
-    # On the path, the folder's own bp_core.py is the one that any notebook imports.
-    paths = os.pathsep.join([str(root), *filter(None, [os.environ.get("PYTHONPATH")])])
     as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     start = "--LabApp.default_url=/lab/tree/notebooks"
     own_kernel = "--KernelSpecManager.kernel_dirs=."  # no kernel there: this Python is used
     command = [sys.executable, "-m", "jupyterlab", start, own_kernel, *as_root]
     signal.signal(signal.SIGINT, lambda *_: None)  # JupyterLab answers Ctrl-C itself
-    sys.exit(subprocess.call(command, cwd=root, env=os.environ | {"PYTHONPATH": paths}))
+    sys.exit(subprocess.call(command, cwd=root, env=core.environment(root)))
 
 
 def refresh() -> None:
     """rerun the notebooks and store their outputs in them"""
     root = folder.current()
     s = config.read(root)
-    if folder.notebooks(root) != root / "notebooks":
+    if not folder.is_lab(root):
         raise LabError("This is not a lab folder. Make one with: bp-lab init DIR")
     from bp_lab.report import build
 

@@ -10,6 +10,10 @@ USUAL_NAMES |= {"alpha": "momentum", "max_iter": "epochs", "random_state": "seed
 class LabError(ValueError):
     """Something the user can put right. The command line prints it without a traceback."""
 
+    def _render_traceback_(self) -> list[str]:
+        """And so does Jupyter."""
+        return [f"LabError: {self}"]
+
 
 def nearest(word: object, choices: Iterable[object]) -> str:
     """The choice that the word usually means, or else the one spelt most like it."""

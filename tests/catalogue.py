@@ -6,7 +6,9 @@ from babel.messages.catalog import Catalog
 from babel.messages.extract import extract_from_file
 from babel.messages.pofile import read_po, write_po
 
-from bp_lab import editions, folder, language
+from bp_lab import language
+from bp_lab.language import editions
+from bp_lab.project import folder
 
 # Two words, or one with a capital. Column names, options and format strings are neither.
 PROSE = re.compile(r"[A-Za-z]{2,}[:,.)]? | [A-Za-z]{2,}|^[A-Z][a-z-]+$|^SD$")

@@ -10,25 +10,33 @@ import bp_core as bp
 pytestmark = pytest.mark.filterwarnings("error")
 
 
+KINDS = [
+    ("sigmoid", None, "squared"),
+    ("sigmoid", None, "cross_entropy"),
+    ("tanh", None, "squared"),
+    ("tanh", "sigmoid", "cross_entropy"),
+    ("relu", None, "squared"),
+    ("relu", "softmax", "cross_entropy"),
+    ("tanh", "linear", "squared"),
+]
+
+
 @pytest.mark.parametrize("decay", [0, 0.1])
-@pytest.mark.parametrize(
-    ("activation", "loss"),
-    [("sigmoid", "squared"), ("sigmoid", "cross_entropy"), ("tanh", "squared")],
-)
-def test_a_step_follows_the_finite_difference_gradient(activation, loss, decay):
+@pytest.mark.parametrize("hidden", [4, (4, 3), (3, 4, 2)])
+@pytest.mark.parametrize(("activation", "output", "loss"), KINDS)
+def test_a_step_follows_the_finite_difference_gradient(activation, output, loss, hidden, decay):
     rng = np.random.default_rng(0)
-    X, T = rng.normal(size=(7, 3)), rng.uniform(size=(7, 2))
-    net = bp.Network.random(3, 4, 2, seed=1, activation=activation)
+    X, T = rng.normal(size=(7, 3)), rng.dirichlet([1, 1], size=7)
+    net = bp.Network.random(3, hidden, 2, seed=1, activation=activation, output=output)
     config = bp.Config(rate=1, epochs=1, loss=loss, weight_decay=decay)
-    w, nudges = net.vector(), 1e-6 * np.eye(26)
+    w, nudges = net.vector(), 1e-6 * np.eye(net.vector().size)
 
     def error(weights):
         return bp.train(net.with_vector(weights), X, T, replace(config, epochs=0)).loss[:, 0]
 
     numerical = (error(w + nudges) - error(w - nudges)) / 2e-6
-    np.testing.assert_allclose(
-        w - bp.train(net, X, T, config).network.vector(), numerical, atol=1e-8
-    )
+    step = w - bp.train(net, X, T, config).network.vector()
+    np.testing.assert_allclose(step, numerical, atol=1e-8)
 
 
 def test_one_update_worked_on_paper():
@@ -40,24 +48,58 @@ def test_one_update_worked_on_paper():
     assert net.vector().tolist() == [1, -2, 2, -1]
 
 
-@pytest.mark.parametrize("momentum", [0, 0.9])
-def test_scikit_learn_follows_the_same_path(training, momentum):
+@pytest.mark.parametrize("rule", [{}, {"momentum": 0.9}, {"optimizer": "adam"}])
+@pytest.mark.parametrize(("hidden", "activation"), [((10,), "sigmoid"), ((10, 6, 5), "relu")])
+def test_scikit_learn_follows_the_same_path(training, hidden, activation, rule):
     X, T = training
-    rule = {"activation": "logistic", "solver": "sgd", "alpha": 0, "nesterovs_momentum": False}
-    oracle = MLPClassifier(10, learning_rate_init=0.5, momentum=momentum, shuffle=False, **rule)
-    net = bp.Network.random(4, 10, 3)
-    oracle.partial_fit(X, T, classes=[0, 1, 2])
+    deep = activation == "relu"
+    net = bp.Network.random(4, hidden, 3, 0, activation, "softmax" if deep else "sigmoid")
+    config = bp.Config(rate=0.02, epochs=50, loss="cross_entropy", **rule)
+    same = {"solver": config.optimizer, "momentum": config.momentum, "learning_rate_init": 0.02}
+    plain = {"alpha": 0, "nesterovs_momentum": False, "shuffle": False}
+    oracle = MLPClassifier(hidden, "relu" if deep else "logistic", **same, **plain)
+    y = T.argmax(axis=1) if deep else T  # class numbers select its softmax
+    oracle.partial_fit(X, y, classes=[0, 1, 2])
     del oracle._optimizer
-    oracle.coefs_, oracle.intercepts_ = (
-        [net.W1.copy(), net.W2.copy()],
-        [net.b1.copy(), net.b2.copy()],
-    )
+    oracle.coefs_ = [W.copy() for W, b in net.layers]
+    oracle.intercepts_ = [b.copy() for W, b in net.layers]
     for _ in range(50):
-        oracle.partial_fit(X, T)
-    fit = bp.train(net, X, T, bp.Config(momentum=momentum, epochs=50, loss="cross_entropy"))
-    np.testing.assert_allclose(fit.network.W1, oracle.coefs_[0], atol=1e-12)
-    np.testing.assert_allclose(fit.network.b2, oracle.intercepts_[1], atol=1e-12)
-    np.testing.assert_allclose(fit.loss[:-1], oracle.loss_curve_[1:], atol=1e-12)
+        oracle.partial_fit(X, y)
+    fit = bp.train(net, X, T, config)
+    for n, (W, b) in enumerate(fit.network.layers):
+        np.testing.assert_allclose(W, oracle.coefs_[n], atol=1e-10)
+        np.testing.assert_allclose(b, oracle.intercepts_[n], atol=1e-10)
+    np.testing.assert_allclose(fit.loss[:-1], oracle.loss_curve_[1:], atol=1e-10)
+
+
+def test_a_linear_output_fits_a_function_and_has_no_accuracy():
+    x = np.linspace(-3, 3, 40)[:, None]
+    net = bp.Network.random(1, 8, 1, activation="tanh", output="linear")
+    fit = bp.train(net, x, 5 * np.sin(x), bp.Config(optimizer="adam", rate=0.05))
+    assert abs(fit.network.outputs(x) - 5 * np.sin(x)).max() < 0.2
+    assert np.isnan(fit.accuracy).all()
+
+
+def test_the_output_has_its_own_activation():
+    kinds = [bp.Network.random(2, 2, 2, activation=f).output for f in ("sigmoid", "tanh", "relu")]
+    assert kinds == ["sigmoid", "tanh", "sigmoid"]
+
+
+@pytest.mark.parametrize(("output", "expected"), [("sigmoid", 20 + np.log(2)), ("softmax", 20)])
+def test_the_cross_entropy_of_a_saturated_output(output, expected):
+    net = bp.Network(W1=[[0]], b1=[0], W2=[[0, 0]], b2=[20, 0], output=output)
+    fit = bp.train(net, np.zeros((1, 1), "f4"), [[0, 1]], bp.Config(loss="cross_entropy", epochs=0))
+    assert fit.loss[0] == pytest.approx(expected)
+
+
+def test_the_sigmoid_is_quiet_far_from_zero():
+    assert bp.sigmoid(np.array([-1000, 0, 1000])).tolist() == [0, 0.5, 1] and bp.sigmoid(-1000) == 0
+
+
+def test_weights_decay_and_biases_do_not():
+    net = bp.Network(W1=[[2.0]], b1=[-2.0], W2=[[4.0]], b2=[-2.0])  # gives exactly 1/2 for x = 1
+    fit = bp.train(net, [[1]], [[0.5]], bp.Config(rate=0.5, weight_decay=0.5, epochs=1))
+    assert fit.loss[0] == 0.25 * (4 + 16) and fit.network.vector().tolist() == [1.5, -2, 3, -2]
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -81,17 +123,24 @@ def test_a_stack_equals_its_runs_alone_even_beside_a_diverging_one(training, sha
         solo = bp.train(bp.Network.random(4, 5, 3, i), X, T, config, i)
         assert (solo.epochs, solo.stopped) == (stack.epochs[i], stack.stopped[i])
         np.testing.assert_array_equal(solo.network.vector(), stack.network.vector()[i])
+        np.testing.assert_array_equal(solo.loss, stack.loss[i, : solo.epochs + 1])
+        assert (stack.rate[i, solo.epochs :] == solo.rate[-1]).all()
         np.testing.assert_array_equal(solo.accuracy, stack.accuracy[i, : solo.epochs + 1])
         assert (stack.loss[i, solo.epochs :] == solo.loss[-1]).all()
 
 
-def test_online_training_is_one_step_a_sample(training):
+@pytest.mark.parametrize("size", [1, 2])
+def test_batches_keep_their_momentum_and_the_last_one_may_be_short(training, size):
     X, T = (A[::15] for A in training)
-    net = stepped = bp.Network.random(4, 3, 3)
-    for n in np.random.default_rng(7).permutation(5):
-        stepped = bp.train(stepped, X[[n]], T[[n]], bp.Config(epochs=1)).network
-    online = bp.train(net, X, T, bp.Config(epochs=1, batch_size=1), seed=7).network
-    np.testing.assert_allclose(online.vector(), stepped.vector())
+    net, shuffler = bp.Network.random(4, 3, 3), np.random.default_rng(7)
+    w, step = net.vector(), 0
+    for _epoch in range(2):
+        for rows in np.split(shuffler.permutation(5), range(size, 5, size)):
+            moved = bp.train(net.with_vector(w), X[rows], T[rows], bp.Config(epochs=1)).network
+            step = 0.9 * step + moved.vector() - w
+            w = w + step
+    fit = bp.train(net, X, T, bp.Config(epochs=2, batch_size=size, momentum=0.9), seed=7)
+    np.testing.assert_allclose(fit.network.vector(), w)
 
 
 def test_the_schedules_worked_on_paper():
@@ -129,29 +178,45 @@ def test_goal_and_tolerance_stop_at_the_first_epoch_that_meets_them(training):
         assert (fit.epochs, fit.stopped) == end and len(fit.loss) == fit.epochs + 1
 
 
-def test_finished_runs_leave_the_stack(training):
-    sizes = []
+def test_a_schedule_sees_plain_numbers_that_stay_as_they_were(training):
+    seen = []
 
-    def counting(epoch):
-        sizes.append(len(epoch.rate))
-        return epoch.rate, True
+    def halving(epoch):
+        seen.append(epoch.rate)
+        return epoch.rate / 2 if epoch.after < epoch.before else epoch.rate, True
 
-    config = bp.Config(goal=[0.3, 0], epochs=100, schedule=counting)
-    fit = bp.train(bp.Network.random(4, 10, 3, [0, 1]), *training, config, snapshots=[0, 90])
-    assert sum(sizes) == fit.epochs.sum() < 200
-    np.testing.assert_array_equal(fit.snapshots[90].W1[0], fit.network.W1[0])
+    fit = bp.train(bp.Network.random(4, 3, 3), *training, bp.Config(schedule=halving, epochs=3))
+    assert seen == [0.5, 0.25, 0.125] and np.shape(seen) == (3,)
+    assert type(fit.epochs) is int and type(fit.stopped) is str
 
 
-def test_accuracy_goes_by_the_nearest_code_and_ties_by_the_first():
-    pair = np.array([[0.0, 0], [0, 1], [1, 1]])
-    assert bp.decode(np.array([[0.1, 0.2, 0.9, 0.9], [0.2, 0.9, 0.8, 0.0]]), pair).tolist() == [
-        0,
-        1,
-        2,
-        0,
-    ]
-    many = np.random.default_rng(0).integers(3, size=(4, 5, 300)).astype(float)
-    np.testing.assert_array_equal(bp.decode(many), many.argmax(axis=1))
+def test_keep_may_be_given_as_integers(training):
+    config = bp.Config(epochs=2, schedule=lambda epoch: (epoch.rate, np.array([1, 1, 0, 1])))
+    loss = bp.train(bp.Network.random(4, 3, 3, range(4)), *training, config).loss
+    assert (loss[:, 2] < loss[:, 0]).tolist() == [True, True, False, True]
+
+
+def test_a_snapshot_after_the_stop_is_the_final_network(training):
+    config = bp.Config(goal=[0.3, 0], epochs=100)
+    net = bp.Network.random(4, 10, 3, [0, 1])
+    fit = bp.train(net, *training, config, snapshots=[0, 90])
+    np.testing.assert_array_equal(fit.snapshots[0].vector(), net.vector())
+    assert (fit.snapshots[90].W1 == fit.network.W1).all(axis=(1, 2)).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("outputs", "T", "accuracy"),
+    [
+        ([[0.01], [0.98], [0.4], [0.3]], [[0], [1], [0], [1]], 0.75),
+        ([[-0.1], [0.2]], [[-1], [1]], 1),
+        ([[0.6, 0.1, 0.9], [0.1, 0.6, 0.2]], [[1, 0, 0], [0, 1, 0]], 0.5),  # a class is absent
+        ([[0.5, 0.5], [0.5, 0.5]], [[0.9, 0.1], [0.1, 0.9]], 0.5),  # a tie goes to the first
+        ([[0.1, 0.2], [0.2, 0.9], [0.9, 0.4]], [[0, 0], [0, 1], [1, 1]], 1),
+    ],
+)
+def test_accuracy_goes_by_the_targets_that_were_given(outputs, T, accuracy):
+    net = bp.Network(W1=np.arctanh(outputs), b1=np.zeros(len(T[0])), activation="tanh")
+    assert bp.train(net, np.eye(len(T)), T, bp.Config(epochs=0)).accuracy[0] == accuracy
 
 
 def test_huge_rates_print_nothing(training):
@@ -167,6 +232,7 @@ def test_huge_rates_print_nothing(training):
         {"epochs": 1.5},
         {"batch_size": 0},
         {"loss": "hinge"},
+        {"optimizer": "lbfgs"},
         {"schedule": "adaptive"},
         {"goal": -1},
     ],
@@ -178,17 +244,32 @@ def test_an_impossible_setting_is_named(setting):
 
 def test_a_wrong_argument_is_named(training):
     (X, T), net = training, bp.Network.random(4, 3, 3)
-    tanh = replace(net, activation="tanh")
+    tanh = bp.Network.random(4, 3, 3, activation="tanh")
     for name, arguments in [
         ("X", (net, X[:, :3], T)),
         ("X", (net, X * np.nan, T)),
         ("X and T", (net, X[1:], T)),
         ("T", (net, X, T[:, 0])),
         ("T", (net, X, T - 1)),
-        ("b1", (replace(net, b1=np.zeros(2)), X, T)),
-        ("activation", (replace(net, activation="relu"), X, T)),
+        ("loss", (bp.Network.random(4, 3, 3, output="softmax"), X, T)),
         ("loss", (tanh, X, T, bp.Config(loss="cross_entropy"))),
         ("rate", (net, X, T, bp.Config(rate=[1, 2]))),
     ]:
         with pytest.raises(ValueError, match=f"^{name} "):
             bp.train(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [
+        ({"b1": [0, 0]}, "b1"),
+        ({"W2": [[0], [0]]}, "W2"),
+        ({"W3": [[0]]}, "the weights"),
+        ({"activation": "swish"}, "activation"),
+        ({"activation": "softmax"}, "activation"),
+        ({"output": "max"}, "output"),
+    ],
+)
+def test_a_wrong_network_is_named(change, name):
+    with pytest.raises(ValueError, match=f"^{name} "):
+        bp.Network(**{"W1": [[0]], "b1": [0], "W2": [[0]], "b2": [0]} | change)

@@ -11,7 +11,7 @@ import pytest
 from conftest import bp_lab
 
 import bp_lab as lab
-from bp_lab import config
+from bp_lab.project import config
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]

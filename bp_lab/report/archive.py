@@ -10,12 +10,12 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from bp_lab import folder
-from bp_lab.config import BUNDLED, Settings
-from bp_lab.data import Data
+from bp_lab.data.table import Data
 from bp_lab.language import _
+from bp_lab.project import core, folder
+from bp_lab.project.config import BUNDLED, Settings
 from bp_lab.report.formats import ASSETS
-from bp_lab.tables import inert
+from bp_lab.show.tables import inert
 
 REBUILD = "report:\n\tpython3 rebuild.py\n"
 NUMERICAL = "numpy", "scipy", "scikit-learn", "pandas"  # pinned, since the numbers rest on them
@@ -42,7 +42,7 @@ def contents(root: Path, s: Settings, data: Data, notebooks: dict[Path, Notebook
     how = _("To make this report again, run: python rebuild.py (Python 3.11 or later).")
     return files | {
         "lab.toml": replace(s, chapters=(), **moved).to_toml(),  # only those chosen are here
-        "bp_core.py": folder.core(root).read_bytes(),
+        "bp_core.py": core.path(root).read_bytes(),
         "requirements.txt": requirements(),
         "rebuild.py": (ASSETS / "rebuild.py").read_bytes(),
         "Makefile": REBUILD,

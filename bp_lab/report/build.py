@@ -9,11 +9,13 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from bp_lab import editions, folder, language
-from bp_lab.config import Settings
-from bp_lab.data import Data
+from bp_lab import language
+from bp_lab.data.table import Data
+from bp_lab.language import editions
+from bp_lab.project import folder
+from bp_lab.project.chapters import chosen
+from bp_lab.project.config import Settings
 from bp_lab.report.archive import contents, write_zip
-from bp_lab.report.chapters import chosen
 from bp_lab.report.document import assemble
 from bp_lab.report.execute import Kernels
 from bp_lab.report.formats import write_html, write_pdf
@@ -29,7 +31,10 @@ def build(root: Path, s: Settings, out: Path) -> None:
     language.use(s.language)
     with workspace(out) as work:
         with Kernels(root, s, kernel_count(s, len(paths))) as kernels:
-            from bp_lab.loading import is_iris, load_named  # slow imports, while the kernels start
+            from bp_lab.data.loading import (  # slow imports, while the kernels start
+                is_iris,
+                load_named,
+            )
 
             data = load_named(s)
             notebooks = prepare(paths, s.language, is_iris(data))

@@ -16,11 +16,11 @@ from urllib.parse import quote
 from nbconvert.exporters import Exporter
 from nbformat import NotebookNode
 
-from bp_lab.config import Settings
-from bp_lab.editions import tags
 from bp_lab.errors import LabError
 from bp_lab.language import _
-from bp_lab.report.chapters import FIRST, LAST, number
+from bp_lab.language.editions import tags
+from bp_lab.project.chapters import FIRST, LAST, number
+from bp_lab.project.config import Settings
 from bp_lab.report.execute import ANSI
 
 Block = dict[str, Any]

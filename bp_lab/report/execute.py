@@ -18,21 +18,21 @@ from nbconvert.preprocessors import ExecutePreprocessor
 from nbformat import NotebookNode, v4
 from tqdm import tqdm
 
-from bp_lab import config, folder
 from bp_lab.errors import LabError
+from bp_lab.project import config, core, folder
 
 # Starting a kernel costs seconds of imports. This undoes what one notebook could leave behind for
 # the next, the core included, and keeps the imported libraries.
 RESET = """
-import os, sys, matplotlib.pyplot as plt, matplotlib_inline.backend_inline as inline
+import os, matplotlib.pyplot as plt, matplotlib_inline.backend_inline as inline
 os.chdir({directory!r})
 plt.close("all")
 plt.rcdefaults()
-for name in [name for name in sys.modules if name.split(".")[0] in ("bp_core", "bp_lab")]:
-    del sys.modules[name]
 get_ipython().run_line_magic("matplotlib", "inline")
 inline.set_matplotlib_formats("png", "svg")
-from bp_lab import theme
+from bp_lab.project import core
+from bp_lab.show import theme
+core.refresh(always=True)
 theme.apply()  # so that Chinese prints in any plot
 get_ipython().reset()
 """
@@ -67,8 +67,7 @@ class Kernels:
 
     def __init__(self, root: Path, s: config.Settings, count: int, for_report: bool = True) -> None:
         self.directory = folder.notebooks(root)
-        paths = [str(folder.core(root).parent), str(folder.PACKAGE.parent)]
-        self.environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+        self.environment = core.environment(root) | {folder.VARIABLE: str(root)}
         # The kernels share the cores, and each sweep's workers keep to their kernel's share.
         self.environment.setdefault(
             "LOKY_MAX_CPU_COUNT", str(max((os.cpu_count() or 1) // count, 1))

@@ -1,0 +1,57 @@
+"""Output codes: the target that stands for each class, and the class that an output stands for."""
+
+from typing import Any
+
+import numpy as np
+
+from bp_lab.errors import LabError
+
+# Tang and Tang (2011) give one code for outputs from 0, and one for outputs from -1.
+PAIRS = {0: [[0, 0], [0, 1], [1, 1]], -1: [[1, 1], [1, -1], [-1, -1]]}
+
+
+def codes(code: str, classes: int, output: str = "sigmoid") -> np.ndarray:
+    """A row for each class: "one_hot", "single" (two classes) or "pair" (three classes)."""
+    import bp_core as bp  # not above: workers import this file, and must not import a core
+
+    if output not in bp.ACTIVATIONS:
+        raise LabError(f"output must be one of {', '.join(bp.ACTIVATIONS)}, not {output!r}.")
+    low = bp.ACTIVATIONS[output].low
+    if code == "one_hot":
+        return np.where(np.eye(classes), 1.0, low)
+    if output == "softmax":
+        raise LabError('code must be "one_hot" with a softmax output.')
+    if code == "single" and classes == 2:
+        return np.array([[low], [1.0]])
+    if code == "pair" and classes == 3:
+        return np.array(PAIRS[low], float)
+    choices = '"one_hot", "single" (for two classes) or "pair" (for three)'
+    raise LabError(f"code must be {choices}, not {code!r} for {classes} classes.")
+
+
+def decode(O: np.ndarray, table: np.ndarray | None = None) -> np.ndarray:
+    """The class of each column of O: the nearest row of the table, or the largest output."""
+    if table is not None and table.shape[0] != table.shape[1]:  # only one-hot codes are square
+        table = table.astype(O.dtype)
+        O = table @ O - (table * table).sum(axis=1, keepdims=True) / 2
+    if O.size < 3000 or O.shape[-2] > 12:
+        return O.argmax(axis=-2)
+    # The same, ties and all, in a third of the time: argmax is slow along a short axis.
+    best, *others = np.moveaxis(O, -2, 0).copy()
+    winner = np.zeros(best.shape, np.uint8)
+    for k, score in enumerate(others, 1):
+        np.maximum(winner, (score > best).view(np.uint8) * np.uint8(k), out=winner)
+        np.maximum(best, score, out=best)
+    return winner
+
+
+def predict(network: Any, X: np.ndarray, table: np.ndarray | None = None) -> np.ndarray:
+    """The class of each row of X."""
+    return decode(network.outputs(X).mT, None if table is None else np.asarray(table)).astype(int)
+
+
+def shares(outputs: np.ndarray, low: float = 0) -> np.ndarray:
+    """Each row of outputs, scaled to sum to 1. A linear output may lie below `low`."""
+    outputs = np.asarray(outputs, float)
+    outputs = outputs - np.minimum(outputs.min(axis=-1, keepdims=True), low) + np.finfo(float).tiny
+    return outputs / outputs.sum(axis=-1, keepdims=True)

@@ -1,0 +1,110 @@
+"""Data by name or from a file."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+
+from bp_lab.data import reading
+from bp_lab.data.table import Data
+from bp_lab.errors import LabError, nearest
+from bp_lab.language import _
+from bp_lab.project import folder
+from bp_lab.project.config import BUNDLED, FILE_KEYS, Settings, settings
+
+
+def load(
+    source: str | Path | None = None,
+    *,
+    test: str | Path | None = None,
+    label: str | Sequence[str] | None = None,
+    drop: str | Sequence[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Data:
+    """Read a file, one of scikit-learn's bundled sets, or (with no source) what lab.toml names."""
+    if source is None:
+        given: dict[str, Any] = dict(
+            zip(FILE_KEYS, (str(test or ""), label, drop, sheet, encoding), strict=True)
+        )
+        return load_named(replace(settings(), **{k: v for k, v in given.items() if v}))
+    if not isinstance(source, str | Path):
+        raise LabError("lab.load takes a file or a name. Save a DataFrame with to_csv first.")
+    dropped = [drop] if isinstance(drop, str) else list(drop)
+    if source in BUNDLED:
+        if test or label or sheet or encoding:
+            raise LabError(f"test_data, label, sheet and encoding are for files, not {source}.")
+        return bundled(str(source), dropped)
+    return reading.read(
+        locate(source),
+        test=locate(test) if test else None,
+        label=label or None,
+        drop=dropped,
+        sheet=sheet or None,
+        encoding=encoding or None,
+    )
+
+
+def load_named(s: Settings) -> Data:
+    return load(
+        s.data, test=s.test_data, label=s.label, drop=s.drop, sheet=s.sheet, encoding=s.encoding
+    )
+
+
+def locate(name: str | Path) -> Path:
+    """A file beside the notebook or in the lab folder."""
+    path = Path(name).expanduser()
+    for place in path, folder.current() / path:
+        if place.exists():
+            return place
+    others = [file.name for file in path.parent.glob("*.*") if file.is_file()]
+    raise LabError(
+        f'There is no file {path}. Nearest: "{nearest(path.name, [*BUNDLED, *others])}".'
+    )
+
+
+def bundled(name: str, drop: list[str]) -> Data:
+    found = getattr(datasets, f"load_{name}")()
+    columns = [str(column) for column in found.feature_names]
+    classes = np.array([str(label) for label in found.target_names])
+    if name == "iris":
+        columns = [_("sepal length"), _("sepal width"), _("petal length"), _("petal width")]
+    features = pd.DataFrame(found.data, columns=columns)
+    for column in drop:
+        if column not in found.feature_names and column not in columns:
+            raise LabError(f'drop: no column "{column}". Nearest: "{nearest(column, columns)}".')
+    features = features.loc[:, ~(features.columns.isin(drop) | np.isin(found.feature_names, drop))]
+    credit = {
+        "iris": _("The flowers were measured by Edgar Anderson, in centimetres (Fisher 1936)."),
+        "wine": _("The wines were analysed by M. Forina and colleagues."),
+        "breast_cancer": _("The data are by W. H. Wolberg, W. N. Street and O. L. Mangasarian."),
+        "digits": _("The handwritten digits were collected by E. Alpaydin and C. Kaynak."),
+    }
+    notes = _("This is the copy that comes with scikit-learn."), credit[name]
+    title = name.replace("_", " ").title()
+    return Data(title, features, pd.Series(classes[found.target], name=_("class")), notes)
+
+
+def is_iris(data: Data) -> bool:
+    """Whether this is the Iris data, in any order and allowing for the UCI copy's slips."""
+    iris, numbers = datasets.load_iris().data, data.features.select_dtypes("number")
+    if data.features.shape != iris.shape or numbers.shape != iris.shape or len(data.classes) != 3:
+        return False
+    return bool(np.abs(np.sort(numbers, axis=0) - np.sort(iris, axis=0)).mean() < 0.01)
+
+
+def toy(name: str, seed: int = 0) -> Data:
+    """Two-dimensional problems that no line separates: "xor" (four points, twice) or "moons"."""
+    if name == "xor":
+        X = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]] * 2)
+        y, train_rows = (X[:, 0] != X[:, 1]).astype(int), 4
+    elif name == "moons":
+        (X, y), train_rows = datasets.make_moons(200, noise=0.2, random_state=seed % 2**32), None
+    else:
+        raise LabError(f'name must be "xor" or "moons", not {name!r}.')
+    labels = pd.Series(y.astype(str), name=_("class"))
+    return Data(name, pd.DataFrame(X, columns=["x1", "x2"]), labels, train_rows=train_rows)

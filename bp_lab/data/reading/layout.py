@@ -1,0 +1,243 @@
+"""Where the table lies among a file's rows: titles, header, data and footnotes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from bp_lab.data.reading.cells import (
+    LABEL_NAME,
+    is_number,
+    is_word,
+    key,
+    listing,
+    number,
+    numbers,
+    quote,
+)
+from bp_lab.data.reading.grid import MARGIN, Grid, Rows, check_size, usual_width
+from bp_lab.errors import LabError
+from bp_lab.language import _
+
+TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|合计|总计|总和|平均值?|均值):?")
+
+
+@dataclass
+class Table:
+    name: str
+    cells: pd.DataFrame  # text, indexed by file name and line
+    unnamed: list[str]  # the columns called c1, c2, … for want of a name
+    nominal: list[str]
+    notes: list[str]
+    parsed: dict[str, pd.Series] = field(default_factory=dict)
+
+    def numbers(self, column: str) -> pd.Series:
+        if column not in self.parsed:
+            self.parsed[column] = numbers(self.cells[column])
+        return self.parsed[column]
+
+    @property
+    def has_header(self) -> bool:
+        return len(self.unnamed) < self.cells.shape[1]
+
+
+class Pattern:
+    """What the columns usually hold, against which a row at the top or the foot is judged."""
+
+    def __init__(self, rows: Rows) -> None:
+        width = usual_width(rows.values())[0]
+        whole = [row for row in rows.values() if len(row) == width]
+        self.width = width
+        while self.width and not any(row[self.width - 1] for row in whole):
+            self.width -= 1  # a separator at the end of every row
+        sample = whole[:: len(whole) // 500 + 1]
+        self.numbers: dict[int, np.ndarray] = {}  # a sample of each numeric column
+        self.counts: dict[int, Counter[str]] = {}  # each column of categories
+        self.filled = 0
+        for i in range(self.width):
+            cells = [row[i] for row in sample if row[i]]
+            values = np.array([number(cell) for cell in cells if is_number(cell)])
+            self.filled += 2 * len(cells) > len(sample)
+            if len(values) >= max(sum(map(is_word, cells)), 1):
+                self.numbers[i] = values[np.isfinite(values)]
+            elif len(set(cells)) <= len(cells) / 2 + 1:
+                self.counts[i] = Counter()
+                for cell, count in Counter(row[i] for row in whole).items():
+                    self.counts[i][key(cell)] += count
+
+    def votes(self, row: list[str]) -> tuple[int, int, int, int]:
+        """How many cells are numbers and words among numbers, known and new among categories."""
+        numeric = [cell for i, cell in enumerate(row) if i in self.numbers and cell]
+        own = self.width <= len(row)  # then the row itself is among those counted
+        known = [self.counts[i][key(c)] > own for i, c in enumerate(row) if i in self.counts and c]
+        words = sum(map(is_word, numeric))
+        return len(numeric) - words, words, sum(known), len(known) - sum(known)
+
+    def is_full(self, row: list[str]) -> bool:
+        fits = len(row) >= self.width - 1 and not any(row[self.width :])
+        return fits and 2 * sum(map(bool, row)) > max(self.filled, 2)
+
+    def is_header(self, row: list[str]) -> bool:
+        if len(row) == self.width - 1:  # the name of the first or the last column is missing
+            return all(map(is_word, row)) and not self.votes(row)[2] + self.votes(["", *row])[2]
+        numbers, words, known, new = self.votes(row)
+        if words + new > numbers + known and (words or not numbers):
+            return True
+        if known:
+            return False
+        if any(LABEL_NAME.fullmatch(key(cell)) for cell in row):
+            return True
+        if new and all(cell == str(n) for n, cell in enumerate(filter(None, row))):
+            return True
+        # Names such as 1, 2, 3 or 400, 410, 420 rise in even steps, and are odd in their columns.
+        named = [(number(row[i]), v) for i, v in self.numbers.items() if row[i].isdecimal()]
+        steps = set(np.diff([name for name, _values in named][: max(3, len(named) - 1)]))
+        if len(named) < 3 or len(steps) > 1 or not min(steps) >= 1:
+            return False
+        odd = [len(v) > 9 and (v == n).sum() <= 1 and len(set(v)) < len(v) / 4 for n, v in named]
+        whole = all(n % 1 == 0 and np.mean(v != v.round()) > 0.5 for n, v in named[:3])
+        return bool(words or new or odd[-1] or whole and len(named) > 4)
+
+    def is_note(self, row: list[str]) -> bool:
+        """Whether the row is a title or a footnote, and so no data row, not even a broken one."""
+        numbers, words, known, new = self.votes(row)
+        first = next(filter(None, row))
+        if len(row) >= self.width and self.is_full(row):
+            return not known and words > max(numbers, 1)
+        piece = any(c != key(first) and c.startswith(key(first)) for c in self.counts.get(0, ()))
+        ends = self.counts.get(self.width - 1, Counter())
+        piece |= any(n > 1 and c.endswith(key(row[-1]) or "\n") for c, n in ends.items())
+        return is_word(first) and not piece and not known and words + new >= numbers
+
+    def is_total(self, row: list[str]) -> bool:
+        words = [key(cell) for cell in row if is_word(cell)]
+        return len(words) == 1 and bool(TOTAL.fullmatch(words[0])) and not self.votes(row)[2]
+
+    def is_far_out(self, row: list[str]) -> bool:
+        """Whether nearly all its numbers are, like years or sums, far beyond their columns."""
+        far = []
+        for i, values in self.numbers.items():
+            if len(values) >= 20:
+                low, high = np.percentile(values, [10, 90])
+                far.append(high > low and number(row[i]) > high + 10 * (high - low))
+        return sum(far) >= max(2, len(far) - 1) and len(set(row)) > 2
+
+    def is_counts(self, row: list[str], rows: int) -> bool:
+        """Whether the row gives the number of rows and of features, and perhaps the classes."""
+        row = list(filter(None, row))
+        if not row[0].isdecimal() or row[1:2] not in ([], [f"{self.width - 1}"], [f"{self.width}"]):
+            return False
+        _numbers, words, known, _new = self.votes(row)
+        names = len(row) > 3 and not known and all(map(is_word, row[2:]))
+        if names and (words or len(row) > self.width):
+            return True
+        return len(row) < min(self.width, 4) and int(row[0]) == rows
+
+
+def find_table(grid: Grid) -> Table:
+    rows, notes = dict(grid.rows), list(grid.notes)
+    header, width = grid.header, len(grid.header or ())
+    if header is None and usual_width(rows.values())[0]:
+        pattern = Pattern(rows)
+        header, width = trim(grid, rows, pattern, notes), pattern.width
+    if not rows or width < 2:
+        raise LabError(f"{grid.name} holds no table: it needs rows with features and a label.")
+    check_size(grid.name, len(rows), margin=0)
+    check_size(grid.name, columns=width)
+    cells = np.empty((len(rows), width), object, order="F")
+    for i, (line, row) in enumerate(rows.items()):
+        if len(row) < width or any(row[width:]):
+            raise LabError(
+                f"{grid.name}, line {line}: {width} values are expected, but "
+                f"{quote(', '.join(row))} has {len(row)}. Correct or delete that line."
+            )
+        cells[i] = row[:width]
+    names, unnamed = name_columns(header or [""] * width, cells)
+    index = pd.MultiIndex.from_product([[grid.name], list(rows)])
+    frame = pd.DataFrame(cells, index, names, dtype=object, copy=False)
+    return Table(grid.name, frame, unnamed, grid.nominal, notes)
+
+
+def trim(grid: Grid, rows: Rows, pattern: Pattern, notes: list[str]) -> list[str] | None:
+    """Take all that is not data out of `rows`, say so in `notes`, and return the header."""
+    for line in list(rows)[:0:-1]:
+        if not (pattern.is_note(rows[line]) or pattern.is_total(rows[line])):
+            break
+        del rows[line]
+    for line, row in list(rows.items()):
+        if row[0] == "#" and len(row) == pattern.width + 1 and all(map(is_word, row)):
+            rows[line] = row[1:]  # a header as NumPy writes it
+        elif row[0].startswith(("#", "//")) and not pattern.is_full(row) and pattern.is_note(row):
+            del rows[line]
+    if rows and pattern.is_counts(rows[min(rows)], len(rows) - 1):
+        del rows[min(rows)]
+    at = find_header(grid, rows, pattern)
+    header = rows.pop(at)[: pattern.width] if at else None
+    if header and len(header) == pattern.width:  # files joined end to end repeat it
+        for line in [line for line, row in rows.items() if row[: pattern.width] == header]:
+            del rows[line]
+    for line in [max(rows), *([] if at else [min(rows)])] if rows else []:
+        if len(rows[line]) >= pattern.width and pattern.is_far_out(rows[line]):
+            raise LabError(
+                f"{grid.name}, line {line}: these numbers are far larger than the rest. If they "
+                "are column names, put a letter before each; if totals, delete the line; if a "
+                "sample, move it to the middle of the table."
+            )
+    notes += describe(grid.rows, rows, at)
+    return header
+
+
+def describe(every: Rows, data: Rows, header: int) -> Iterator[str]:
+    if header:
+        yield _("Line {line} holds the column names.").format(line=header)
+    else:
+        yield _("There is no header, so the columns are called c1, c2 and so on.")
+    if skipped := sorted(every.keys() - data.keys() - {header}):
+        lines = (f"{line} ({quote(' '.join(every[line]))})" for line in skipped)
+        yield _("Lines skipped as not data: {lines}.").format(lines=listing(lines, 4))
+
+
+def find_header(grid: Grid, rows: Rows, pattern: Pattern) -> int:
+    """The line of the header, or 0. Titles above it and units below it are taken out of `rows`."""
+    top: list[int] = []  # the lines above the first whole data row
+    headers: list[int] = []
+    for line in list(rows)[:MARGIN]:
+        if pattern.is_full(row := rows[line]):
+            numbers, words, known, _new = pattern.votes(row)
+            sparse = not headers or sum(map(bool, rows[headers[-1]])) < sum(map(bool, row)) - 1
+            if pattern.is_header(row) and (sparse or words > numbers and not known):
+                headers.append(line)
+            elif len(row) >= pattern.width:
+                break
+        top.append(line)
+    # Group names above the header and units below it have gaps or repeats.
+    at = max(headers, key=lambda line: len(set(rows[line]) - {""}), default=0)
+    for line in top:
+        row = rows[line]
+        if not at and not grid.spaced and len(row) > 2 and all(map(is_word, row)):
+            raise LabError(
+                f"{grid.name}, line {line}: the header has {len(row)} names, but the rows have "
+                f"{pattern.width} values. Correct the header, or delete it."
+            )
+        if line != at and (line < at or line in headers or pattern.is_note(row)):
+            del rows[line]
+    return at
+
+
+def name_columns(header: list[str], cells: np.ndarray) -> tuple[list[str], list[str]]:
+    """A distinct name for each column, and those of them that are made up."""
+    if len(header) < cells.shape[1]:  # R leaves out the name of its column of row names
+        first = set(cells[:, 0])
+        row_names = len(first) == len(cells) and all(c.isdecimal() or is_word(c) for c in first)
+        label_last = LABEL_NAME.fullmatch(key(header[-1]))
+        header = ["", *header] if row_names or label_last else [*header, ""]
+    names: list[str] = []
+    for position, cell in enumerate(header, 1):
+        name = " ".join(cell.split()) or f"c{position}"
+        while name in names or not cell and name in header:
+            name = f"{name} ({position})"
+        names.append(name)
+    return names, [name for name, cell in zip(names, header, strict=True) if not cell]

@@ -1,0 +1,1 @@
+"""Training many networks, and the statistics of the results."""

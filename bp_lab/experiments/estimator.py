@@ -1,0 +1,109 @@
+"""The network as a scikit-learn estimator."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+import bp_core as bp
+from bp_lab.data.coding import codes, shares
+from bp_lab.data.scaling import scaler
+from bp_lab.errors import LabError
+from bp_lab.project.config import Settings
+
+
+def schedule_named(schedule: str | Callable) -> Callable:
+    return (
+        getattr(bp, Settings(schedule=schedule).schedule) if isinstance(schedule, str) else schedule
+    )
+
+
+def require_numbers(X: Any) -> None:
+    kinds = X.dtypes.items() if isinstance(X, pd.DataFrame) else ()
+    text = [name for name, kind in kinds if kind == "str"]
+    if text:
+        advice = "Encode it first: lab.preprocessor().fit_transform(X)."
+        raise LabError(f'X has text in the column "{text[0]}". {advice}')
+
+
+def number_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct labels, and each sample's position among them."""
+    check_classification_targets(y)
+    classes, positions = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise LabError("y has only one class; there must be at least two.")
+    return classes, positions
+
+
+class BPClassifier(ClassifierMixin, BaseEstimator):
+    """A network behind a scaler. The settings are those of `bp.Config`.
+
+    After `fit` it has `network_`, `loss_curve_` and `accuracy_curve_`; entry e of a curve is the
+    value after e epochs.
+    """
+
+    def __init__(
+        self,
+        hidden: int | tuple[int, ...] = 10,
+        *,
+        rate: float = 0.5,
+        momentum: float = 0.9,
+        epochs: int = 300,
+        activation: str = "sigmoid",
+        output: str | None = None,
+        optimizer: str = "sgd",
+        loss: str = "squared",
+        batch_size: int | None = None,
+        schedule: str | Callable = "constant",
+        weight_decay: float = 0.0,
+        scaling: str = "zscore",
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.rate = rate
+        self.momentum = momentum
+        self.epochs = epochs
+        self.activation = activation
+        self.output = output
+        self.optimizer = optimizer
+        self.loss = loss
+        self.batch_size = batch_size
+        self.schedule = schedule
+        self.weight_decay = weight_decay
+        self.scaling = scaling
+        self.random_state = random_state
+
+    def config(self) -> bp.Config:
+        names = "rate", "momentum", "epochs", "loss", "batch_size", "weight_decay", "optimizer"
+        values = {name: getattr(self, name) for name in names}
+        return bp.Config(schedule=schedule_named(self.schedule), **values)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        require_numbers(X)
+        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
+        self.classes_, y = number_classes(y)
+        self.scaler_ = scaler(self.scaling).fit(X, y)
+        weights, shuffle = check_random_state(self.random_state).randint(2**31 - 1, size=2)
+        sizes = X.shape[1], self.hidden, len(self.classes_)
+        net = bp.Network.random(*sizes, weights, self.activation, self.output)
+        T = codes("one_hot", len(self.classes_), net.output)[y]
+        fit = bp.train(net, self.scaler_.transform(X), T, self.config(), shuffle)
+        self.network_, self.loss_curve_, self.accuracy_curve_ = fit.network, fit.loss, fit.accuracy
+        self.n_iter_, self.stopped_ = fit.epochs, fit.stopped
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The outputs, scaled to sum to 1."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        outputs = self.network_.outputs(self.scaler_.transform(X))
+        return shares(outputs, bp.ACTIVATIONS[self.network_.output].low)
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]

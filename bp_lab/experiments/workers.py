@@ -1,0 +1,151 @@
+"""Training many stacks on all cores, with a progress bar.
+
+Threads are slower than processes here, because NumPy's calls on small stacks are too short.
+A worker imports this file, so it imports little, and no core.
+"""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain
+from pickle import PicklingError
+from typing import NamedTuple
+
+import cloudpickle
+import joblib
+import numpy as np
+import psutil
+from threadpoolctl import ThreadpoolController
+
+from bp_lab.errors import LabError
+from bp_lab.experiments import stacks
+from bp_lab.experiments.stacks import Job, Trained
+from bp_lab.language import _
+from bp_lab.project import core
+
+STACK_VALUES = 130_000  # activations in a stack that still fits a core's cache
+WORTH_WORKERS = 0.3  # seconds; below this, handing the work over costs more than it saves
+MEMORY = 1.2e9  # bytes that the workers may use between them
+WORKER_BYTES = 8e7  # an idle worker
+MOST_HOURS, MOST_RECORD = 24, 2e9  # a larger sweep is refused; the record is in bytes
+
+
+class Load(NamedTuple):
+    """The size of one network's training, for planning."""
+
+    samples: int
+    inputs: int
+    units: int  # hidden and output
+    epochs: int
+    batch_size: int | None = None
+
+    def seconds(self, runs: int) -> float:
+        """A rough figure. It only decides how work is shared out."""
+        updates = 1 + (self.samples / self.batch_size if self.batch_size else 0)
+        values = runs * self.samples * self.units
+        return self.epochs * (updates * 7e-5 + values * (6e-9 + self.inputs * 1e-10))
+
+    def bytes(self) -> int:
+        return 4 * self.samples * (4 * self.inputs + 6 * self.units)
+
+    def pieces(self, runs: int, own_data: bool) -> list[np.ndarray]:
+        """The runs, dealt out into stacks that fit the cache and keep every core busy."""
+        values = self.samples * (self.units + own_data * self.inputs / 4)
+        count = -(-runs // max(int(STACK_VALUES // values), 1))
+        if runs * values > STACK_VALUES / 4:
+            count = min(-(-count // cores()) * cores(), runs)
+        return [np.arange(first, runs, count) for first in range(count)]
+
+
+def cores() -> int:
+    return joblib.cpu_count()
+
+
+def refuse_if_huge(plan: Sequence[tuple[Load, int]]) -> None:
+    hours = sum(load.seconds(runs) for load, runs in plan) / cores() / 3600
+    record = sum(48 * load.epochs * runs for load, runs in plan)  # three curves, and their copies
+    if hours > MOST_HOURS or record > MOST_RECORD:
+        count, epochs = sum(runs for _load, runs in plan), max(load.epochs for load, _runs in plan)
+        size = f"about {hours:,.1f} hours and {record / 1e9:,.1f} GB"
+        advice = "Use fewer runs, epochs or hidden units."
+        raise LabError(f"{count:,} networks of {epochs:,} epochs would need {size}. {advice}")
+
+
+def train_all(jobs: Iterable[Job], plan: Sequence[tuple[Load, int]]) -> Iterator[list[Trained]]:
+    """Each job's results, in order. `plan` has the load and the number of runs of each job."""
+    from tqdm import tqdm
+
+    seconds = [load.seconds(runs) for load, runs in plan]
+    affordable = int(MEMORY // (WORKER_BYTES + max(load.bytes() for load, _runs in plan)))
+    count = min(cores(), affordable) if len(plan) > 1 and sum(seconds) > WORTH_WORKERS else 1
+    jobs = (job._replace(supplied=core.is_supplied(job.config.schedule)) for job in jobs)
+    found = in_workers(jobs, count) if count > 1 else map(train_here, jobs)
+    shape = "{desc} {percentage:3.0f}%|{bar:20}| {remaining} left"
+    bar = {"desc": "Training", "bar_format": shape, "leave": False, "smoothing": 0}
+    with tqdm(total=sum(seconds), delay=0 if sum(seconds) > 20 else 3, **bar) as progress:
+        told = False
+        for (results, reason), share in zip(found, seconds, strict=True):
+            if reason and not told:
+                print(why_slower(reason), file=sys.stderr)
+                told = True
+            progress.update(min(share, progress.total - progress.n))
+            yield results
+
+
+def why_slower(reason: str) -> str:
+    return _(
+        "Training one network at a time, which is slower: on a stack of networks, the core or the"
+        " schedule {reason}. For speed, write .mT for .T, [..., :-1, :] for [:-1], and np.where"
+        " for if."
+    ).format(reason=_(reason))
+
+
+def train_here(job: Job) -> tuple[list[Trained], str]:
+    # One BLAS thread, here as in a worker, so that sums are added in the same order.
+    with blas().limit(limits=1):
+        return stacks.train(job)
+
+
+@cache
+def blas() -> ThreadpoolController:
+    # Freeing one large block makes the C allocator keep smaller ones for reuse; otherwise it
+    # hands each epoch's arrays back to the system, at a sixth of the training time.
+    np.empty(30_000_000, np.uint8)
+    return ThreadpoolController()
+
+
+def in_workers(jobs: Iterator[Job], count: int) -> Iterator[tuple[list[Trained], str]]:
+    first = next(jobs)
+    jobs = chain([first], jobs)
+    try:
+        code, _trial = core.parcel(), cloudpickle.dumps(first.config)
+    except (TypeError, PicklingError):  # a student's code may hold an open file, say
+        yield from map(train_here, jobs)
+        return
+    calls = (joblib.delayed(work)(code, cloudpickle.dumps(job)) for job in jobs)
+    options = {"initializer": follow, "initargs": (os.getpid(),), "batch_size": 1}
+    try:
+        yield from joblib.Parallel(count, backend="loky", return_as="generator", **options)(calls)
+    except LabError as error:
+        raise error from None  # it says all that is needed, without the worker's traceback
+
+
+def work(code: bytes, job: bytes) -> tuple[list[Trained], str]:
+    core.adopt(code)
+    return train_here(cloudpickle.loads(job))
+
+
+def follow(parent: int) -> None:
+    """End this worker when its parent ends, even if that was killed."""
+
+    def watch(process: psutil.Process) -> None:
+        try:
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.3)
+        finally:
+            os._exit(1)
+
+    threading.Thread(target=lambda: watch(psutil.Process(parent)), daemon=True).start()

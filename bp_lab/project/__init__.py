@@ -1,0 +1,1 @@
+"""A lab folder: its settings, its core and its chapters."""

@@ -1,0 +1,31 @@
+"""Which notebooks make up the report, and in what order."""
+
+import re
+from pathlib import Path
+
+from bp_lab.errors import LabError
+from bp_lab.project import folder
+from bp_lab.project.config import Settings
+
+FIRST, LAST = 0, 9  # the introduction and the conclusions; experiments go between them
+
+
+def number(path: Path) -> int | None:
+    match = re.match(r"\d+", path.stem)
+    return int(match[0]) if match else None
+
+
+def chosen(root: Path, s: Settings) -> list[Path]:
+    """The numbered notebooks that `chapters` names, or all of them."""
+    found = sorted(p for p in folder.notebooks(root).glob("*.ipynb") if number(p) is not None)
+    if not found:
+        raise LabError("notebooks/ has no notebook whose name starts with a number.")
+    wanted = set()
+    for name in map(str, s.chapters):
+        key = int(name) if name.isdecimal() else None
+        named = [p for p in found if number(p) == key or name in (p.stem, p.name)]
+        if not named:
+            there = ", ".join(dict.fromkeys(str(number(path)) for path in found))
+            raise LabError(f"lab.toml: chapters has {name}, but the notebooks are {there}.")
+        wanted.update(named)
+    return sorted(wanted or found, key=lambda path: (number(path) == LAST, number(path), path))

@@ -1,0 +1,212 @@
+"""lab.toml: every key with its default, its meaning and its check."""
+
+import datetime
+import json
+import math
+import os
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from bp_lab.errors import LabError, nearest
+from bp_lab.language import _, later
+from bp_lab.project import core, folder
+from bp_lab.project.decoding import NOTEPAD, decode
+
+BUNDLED = "iris", "wine", "breast_cancer", "digits"
+SCALINGS = "zscore", "minmax", "centre", "common", "whiten", "none"
+SCHEDULES = "constant", "adaptive", "dynamic"
+ACTIVATIONS = "sigmoid", "tanh", "relu"
+OUTPUTS = "auto", "sigmoid", "tanh", "softmax", "linear"
+FILE_KEYS = "test_data", "label", "drop", "sheet", "encoding"  # they describe the file in `data`
+HANDOVER = "BP_LAB_SETTINGS"  # how `bp-lab report` passes its settings to the notebooks
+DRAFT_RUNS, DRAFT_EPOCHS = 3, 200
+
+Check = Callable[[Any], str | None]  # what the value should have been, or None if it is fine
+
+
+def text(value: Any) -> str | None:
+    return None if isinstance(value, str) else "text in quotes"
+
+
+def names(value: Any) -> str | None:
+    listed = value if isinstance(value, list | tuple) else [value]
+    return 'a column name or a list of them, such as ["c1"]' if any(map(text, listed)) else None
+
+
+def chapter_list(value: Any) -> str | None:
+    valid = isinstance(value, list | tuple) and all(type(item) in (int, str) for item in value)
+    return None if valid else "a list of notebook numbers, such as [0, 1, 2, 9]"
+
+
+def flag(value: Any) -> str | None:
+    return None if isinstance(value, bool) else "true or false"
+
+
+def whole(least: int, most: int) -> Check:
+    expected = f"a whole number from {least} to {most}"
+    return lambda value: None if type(value) is int and least <= value <= most else expected
+
+
+def layer_sizes(value: Any) -> str | None:
+    sizes = value if isinstance(value, list | tuple) else [value]
+    valid = sizes and not any(map(whole(1, 1000), sizes))
+    return None if valid else "a whole number from 1 to 1000, or a list of them such as [10, 3]"
+
+
+def number(expected: str, valid: Callable[[float], bool]) -> Check:
+    def check(value: Any) -> str | None:
+        fine = type(value) in (int, float) and math.isfinite(value) and valid(value)
+        return None if fine else f"a number {expected}"
+
+    return check
+
+
+def one_of(*choices: str) -> Check:
+    def check(value: Any) -> str | None:
+        if value in choices:
+            return None
+        return f'one of {", ".join(choices)} (nearest: "{nearest(value, choices)}")'
+
+    return check
+
+
+def from_core(*choices: str) -> Check:
+    """One of these, or a name that the student has added to their own bp_core.py."""
+
+    def check(value: Any) -> str | None:
+        expected = one_of(*choices)(value)
+        source = core.path(folder.current()).read_bytes() if expected else b""
+        added = f'"{value}": '.encode() in source or f"def {value}(epoch".encode() in source
+        return None if added else expected
+
+    return check
+
+
+def key(default: Any, check: Check, meaning: str = "", section: str = "") -> Any:
+    return field(default=default, metadata={"check": check, "meaning": meaning, "section": section})
+
+
+FRACTION = number("between 0 and 1", lambda value: 0 < value < 1)
+
+
+@dataclass(frozen=True)
+class Settings:
+    title: str = key("", text, later("empty: the standard title"), later("Cover"))
+    name: str = key("", text, later("empty fields are left off the cover"))
+    student_number: str = key("", text)
+    course: str = key("", text)
+    teacher: str = key("", text)
+    date: str = key("", text)
+
+    language: str = key("en", one_of("en", "zh"), "en, zh", later("Report"))
+    chapters: Any = key((), chapter_list, later("empty: all; required: [0, 1, 2, 3, 4, 5, 9]"))
+    quick: bool = key(False, flag, later("true: a draft with few runs and epochs"))
+
+    data: str = key("iris", text, later("a file; or wine, breast_cancer, digits"), later("Data"))
+    test_data: str = key("", text, later("a second file, if the data came already split"))
+    label: Any = key("", names, later("the class column; unnamed columns are c1, c2, ..."))
+    drop: Any = key((), names, later("columns to leave out"))
+    sheet: str = key("", text, later("the worksheet, if a workbook has several"))
+    encoding: str = key("", text, later("only if the text is misread"))
+    split: str = key("auto", one_of("auto", "first", "random"), "auto, first, random")
+    train_fraction: float = key(0.5, FRACTION, later("the share of each class that trains"))
+    scaling: str = key("zscore", one_of(*SCALINGS), ", ".join(SCALINGS))
+
+    seed: int = key(0, whole(0, 2**63 - 1), later("try your student number"), later("Training"))
+    runs: int = key(10, whole(2, 1000), later("independent runs of each experiment"))
+    hidden: Any = key(10, layer_sizes, later("hidden units; [10, 3] is two layers"))
+    activation: str = key("sigmoid", from_core(*ACTIVATIONS), ", ".join(ACTIVATIONS))
+    output: str = key("auto", from_core(*OUTPUTS), ", ".join(OUTPUTS))
+    loss: str = key("squared", from_core("squared", "cross_entropy"), "squared, cross_entropy")
+    optimizer: str = key("sgd", one_of("sgd", "adam"), "sgd, adam")
+    rate: float = key(0.5, number("from 1e-9 to 1e9", lambda value: 1e-9 <= value <= 1e9))
+    momentum: float = key(0.9, FRACTION, later("for the repeat; the baseline has none"))
+    epochs: int = key(1000, whole(1, 1_000_000))
+    batch_size: int = key(0, whole(0, 100_000), later("0: all samples at once; 1: online"))
+    schedule: str = key("constant", from_core(*SCHEDULES), ", ".join(SCHEDULES))
+    weight_decay: float = key(0.0, number("that is not negative", lambda value: value >= 0))
+    target: float = key(
+        95,
+        number("above 0, at most 100", lambda value: 0 < value <= 100),
+        later("speed is the epochs taken to reach this training accuracy (%)"),
+    )
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            value = getattr(self, item.name)
+            if expected := item.metadata["check"](value):
+                raise LabError(f"{item.name} must be {expected}, not {spelt(value)}.")
+        if isinstance(self.hidden, list):  # in a sweep, a list would be varied
+            object.__setattr__(self, "hidden", tuple(self.hidden))
+        tanh = (self.activation, self.output) == ("tanh", "auto")
+        if self.loss == "cross_entropy" and (tanh or self.output in ("tanh", "linear", "relu")):
+            raise LabError('loss "cross_entropy" needs output = "sigmoid" or "softmax".')
+        if (self.output, self.loss) == ("softmax", "squared"):
+            raise LabError('output "softmax" needs loss = "cross_entropy".')
+
+    def to_toml(self) -> str:
+        """These settings as a commented lab.toml, in the current language."""
+        lines = []
+        for item in fields(self):
+            meaning, section = item.metadata["meaning"], item.metadata["section"]
+            if section:
+                lines += ["", f"# ---- {_(section)} ----"]
+            line = f"{item.name} = {spelt(getattr(self, item.name))}"
+            lines.append(f"{line:<24}  # {_(meaning)}" if meaning else line)
+        return "\n".join(lines[1:]) + "\n"
+
+
+def spelt(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def parse(source: str) -> Settings:
+    try:
+        values = tomllib.loads(source)
+    except tomllib.TOMLDecodeError as error:
+        advice = 'Put text in straight quotes, as in name = "...", and write paths with /.'
+        raise LabError(f"{error}. {advice}") from None
+    defaults = vars(Settings())
+    for name, value in values.items():
+        if isinstance(value, dict):
+            raise LabError(f"the keys stand on their own; remove the line [{name}].")
+        if name not in defaults:
+            raise LabError(f'unknown key "{name}". Did you mean "{nearest(name, defaults)}"?')
+        if name in ("student_number", "date") and isinstance(value, int | datetime.date):
+            values[name] = str(value)
+        if name in ("data", "test_data") and set(str(value)) & set("\b\t\n\f\r"):
+            raise LabError(f"{name} has a backslash in it. Write paths with /.")
+    return Settings(**values)
+
+
+def read(root: Path, **overrides: Any) -> Settings:
+    """The folder's lab.toml, with the overrides applied and data files given by full path."""
+    path = root / "lab.toml"
+    try:
+        source = decode(path.read_bytes(), "the file", usual=NOTEPAD)[0] if path.is_file() else ""
+        stored = parse(source)
+    except LabError as error:
+        raise LabError(f"lab.toml: {error}") from None
+    stored = replace(stored, **anchored(vars(stored), root))
+    overrides = anchored(overrides, Path.cwd())
+    if stored.data not in (overrides.get("data", stored.data), Settings.data):
+        stored = replace(stored, **{name: getattr(Settings, name) for name in FILE_KEYS})
+    chosen = replace(stored, **overrides)
+    if chosen.quick:
+        runs, epochs = min(chosen.runs, DRAFT_RUNS), min(chosen.epochs, DRAFT_EPOCHS)
+        return replace(chosen, runs=runs, epochs=epochs)
+    return chosen
+
+
+def anchored(values: dict[str, Any], root: Path) -> dict[str, Any]:
+    files = [name for name in ("data", "test_data") if values.get(name, "") not in ("", *BUNDLED)]
+    return values | {name: str(root / Path(values[name]).expanduser()) for name in files}
+
+
+def settings() -> Settings:
+    """The settings in force: lab.toml as it is now, or those of the report being built."""
+    handed = os.environ.get(HANDOVER)
+    return parse(handed) if handed else read(folder.current())

@@ -1,0 +1,175 @@
+"""Whose bp_core.py runs. Nothing else in bp-lab decides that.
+
+In this process, an import hook reads the lab folder's file, and reads it again once it changes.
+A worker process imports no core: it is sent the code that this process has.
+"""
+
+import ast
+import importlib
+import os
+import pickle
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+from bp_lab.errors import LabError
+from bp_lab.project import folder
+
+NAME, FILE = "bp_core", "bp_core.py"
+
+
+def path(root: Path) -> Path:
+    """The folder's own core, or else the one that comes with bp-lab."""
+    return root / FILE if (root / FILE).is_file() else folder.shipped(FILE)
+
+
+class Importer:
+    """Runs the file itself. Cached bytecode would miss a second save within one second."""
+
+    def find_spec(self, name: str, _path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name != NAME:
+            return None
+        again = getattr(target, "__loader__", None) is self  # the same file, even after a chdir
+        file = target.__file__ if again else path(folder.current())
+        return spec_from_file_location(name, file, loader=self)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        names, source = vars(module), Path(str(module.__file__)).read_bytes()
+        for name in defined(module):
+            del names[name]
+        names["__source__"] = None  # if this fails, `refresh` tries again
+        exec(compile(source, str(module.__file__), "exec"), names)
+        names["__source__"], names["__parts__"] = source, parts(module)
+
+
+IMPORTER = Importer()
+
+
+def install() -> None:
+    """Make `bp_core` mean the lab folder's copy, even if another was imported first."""
+    if IMPORTER not in sys.meta_path:
+        sys.meta_path.insert(0, IMPORTER)
+    refresh()
+
+
+def refresh(always: bool = False) -> None:
+    """Run the core again if its file has changed. The module stays the same object."""
+    module = sys.modules.get(NAME)
+    if module is None:
+        return
+    source = getattr(module, "__source__", None)
+    if always or source is None or source != Path(str(module.__file__)).read_bytes():
+        importlib.reload(module)
+
+
+def follow_edits(shell: Any) -> None:
+    """In Jupyter, refresh before each cell. A core that cannot run then stops the cell."""
+
+    def before_cell(lines: list[str]) -> list[str]:
+        if "".join(lines).lstrip().startswith(("%%writefile", "!")):  # it may mend the core
+            return lines
+        refresh()
+        for name, value in list(shell.user_ns.items()):  # from bp_core import train
+            if isinstance(value, FunctionType | type) and value.__module__ == NAME:
+                shell.user_ns[name] = getattr(sys.modules[NAME], value.__name__, value)
+        return lines
+
+    before_cell.has_side_effects = True  # type: ignore[attr-defined]
+    hooks = shell.input_transformers_post
+    hooks[:] = [*(hook for hook in hooks if hook.__module__ != __name__), before_cell]
+
+
+def environment(root: Path) -> dict[str, str]:
+    """For a Jupyter that works on this lab, also in notebooks that never import bp_lab."""
+    paths = [str(path(root).parent), str(folder.PACKAGE.parent), os.environ.get("PYTHONPATH")]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+
+
+def parcel() -> bytes:
+    """The core as this process has it, even with a function swapped in by a cell."""
+    module = importlib.import_module(NAME)
+    return (by_value if is_patched(module) else by_value_once)(module, module.__source__)
+
+
+def by_value(module: ModuleType, _source: bytes) -> bytes:
+    import cloudpickle
+
+    cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps({name: getattr(module, name) for name in defined(module)})
+    finally:
+        cloudpickle.unregister_pickle_by_value(module)
+
+
+by_value_once = lru_cache(maxsize=1)(by_value)
+
+
+@lru_cache(maxsize=1)
+def adopt(parcel: bytes) -> None:
+    """In a worker: make `bp_core` mean the core in this parcel."""
+    sys.modules[NAME] = ModuleType(NAME)
+    vars(sys.modules[NAME]).update(pickle.loads(parcel))
+
+
+def defined(module: ModuleType) -> list[str]:
+    return [name for name in vars(module) if not name.startswith("__")]
+
+
+def parts(module: ModuleType) -> list[Any]:
+    """All that the module holds, and what its tables hold."""
+    values = [getattr(module, name) for name in defined(module)]
+    return values + [part for table in values if isinstance(table, dict) for part in table.values()]
+
+
+def is_patched(module: ModuleType) -> bool:
+    return list(map(id, parts(module))) != list(map(id, module.__parts__))
+
+
+@lru_cache(maxsize=4)
+def definitions(source: bytes) -> dict[str, str]:
+    """The code of each top-level statement by the name it defines, less comments and docstrings."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
+            node
+        ):
+            del node.body[0]
+    return {name_of(node): ast.dump(node) for node in tree.body}
+
+
+def name_of(statement: ast.stmt) -> str:
+    if isinstance(statement, ast.Assign):
+        return ast.unparse(statement.targets[0])
+    return getattr(statement, "name", None) or ast.unparse(statement)
+
+
+def is_supplied(schedule: Any) -> bool:
+    """Whether the loaded core and this schedule are all our code, which is known to broadcast."""
+    module = importlib.import_module(NAME)
+    same = definitions(module.__source__) == definitions(folder.shipped(FILE).read_bytes())
+    home = getattr(schedule, "__module__", "")
+    return same and not is_patched(module) and home.startswith((NAME, "bp_lab."))
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turns an exception inside the core into an error with the file, the line and its text."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        last = [frame for frame in frames if "numpy" not in Path(frame.filename).parts][-1]
+        if Path(last.filename).name != FILE or last.name == "require":
+            raise
+        place = f"{FILE}, line {last.lineno}, in {last.name}"
+        raise LabError(f"{place}: {type(error).__name__}: {error}\n    {last.line}") from None

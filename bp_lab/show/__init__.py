@@ -1,0 +1,1 @@
+"""What a notebook shows: figures, tables, captions and the playground."""

@@ -1,0 +1,104 @@
+"""What a notebook shows: computed sentences, captioned figures and tables, and source code.
+
+Each is ordinary Jupyter output. Metadata under "bp_lab" tells the report how to number it.
+"""
+
+import base64
+import inspect
+import os
+import re
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython import get_ipython
+from IPython.display import Markdown, display
+
+from bp_lab import language as languages
+from bp_lab.errors import LabError
+from bp_lab.language import _
+from bp_lab.project import config, core, folder
+from bp_lab.project.chapters import chosen, number
+from bp_lab.show import tables, theme
+from bp_lab.show.wording import Prose, joined
+
+
+def for_report() -> bool:
+    return config.HANDOVER in os.environ
+
+
+def setup(language: str | None = None) -> config.Settings:
+    """Start a notebook that is written in this language, and return the lab's settings."""
+    s = config.settings()
+    languages.use(language or s.language)
+    theme.apply()
+    shell = get_ipython()
+    if shell and not for_report():
+        core.follow_edits(shell)
+    return s
+
+
+def included(chapter: int) -> bool:
+    """Whether the notebook with this number goes into the report."""
+    return chapter in map(number, chosen(folder.current(), config.settings()))
+
+
+def fill(sentences: tuple[str, ...], values: dict[str, Any]) -> str:
+    text = re.sub("(?<=[ηαλ]) = ", "\u00a0=\u00a0", joined(sentences))  # kept on one line
+    return Prose().format(text, **values) if values else text
+
+
+def say(*sentences: str, **values: Any) -> None:
+    """Show a paragraph of Markdown, with {names} filled in. Empty sentences are skipped."""
+    if text := fill(sentences, values):
+        display(Markdown(text))
+
+
+def caption(kind: str, key: str, word: str, text: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]*", key, re.ASCII):
+        raise LabError(f"A {kind} key is a short name such as my-{kind}, not {key!r}.")
+    shown = f'<span id="{kind}-{key}"></span>**{word}** {text}'
+    display(Markdown(shown), metadata={"bp_lab": {"kind": "caption"}})
+
+
+def figure(key: str, text: str, **values: Any) -> None:
+    """Show the current figure with a caption. A link to #figure-KEY refers to it."""
+    drawn, text = plt.gcf(), fill((text,), values)
+    plt.close(drawn)
+    theme.finish(drawn)
+    bundle = {"image/png": base64.b64encode(theme.render(drawn, "png")).decode("ascii")}
+    if for_report():
+        bundle["image/svg+xml"] = theme.render(drawn, "svg").decode("utf-8")
+    about = {"kind": "figure", "key": key, "caption": text}
+    size = {"width": round(110 * drawn.get_figwidth())}
+    display(bundle, raw=True, metadata={"bp_lab": about, "image/png": size})
+    caption("figure", key, _("Figure"), text)
+
+
+def table(
+    key: str,
+    text: str,
+    frame: pd.DataFrame,
+    most: int | None = None,
+    decimals: int = 2,
+    **values: Any,
+) -> None:
+    """Show a table, or its first `most` rows, with a caption. All goes into tables/KEY.csv."""
+    text = fill((text,), values)
+    if most is not None and len(frame) > most:
+        rest = _("The first {most} of {count} rows are shown; tables/{key}.csv has them all.")
+        text = joined([text, fill((rest,), {"most": most, "count": len(frame), "key": key})])
+    about = {"kind": "table", "key": key, "caption": text}
+    if for_report():
+        about["csv"] = tables.as_csv(frame)
+    caption("table", key, _("Table"), text)
+    html = tables.as_html(frame.iloc[:most], decimals)
+    display({"text/html": html}, raw=True, metadata={"bp_lab": about})
+
+
+def source(*objects: Any) -> None:
+    """Show functions, or a whole module, as they stand in their file."""
+    texts = [inspect.getsource(item).strip() for item in objects]
+    if not inspect.ismodule(objects[0]):  # the prose around them does the docstrings' job
+        texts = [re.sub(r'\n +""".*?"""', "", text, flags=re.DOTALL) for text in texts]
+    display(Markdown("``````python\n" + "\n\n".join(texts) + "\n``````"))

@@ -1,0 +1,176 @@
+"""Figures that show the user's own features and classes. They train nothing."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from sklearn.decomposition import PCA
+from sklearn.metrics import confusion_matrix
+
+import bp_core as bp
+from bp_lab.data.coding import predict
+from bp_lab.data.splitting import Split
+from bp_lab.language import _
+from bp_lab.show.theme import COLOURS, MARKERS, WIDTH, plain, shorten
+
+MOST_POINTS = 400
+MOST_NAMES = 12  # more classes than this are not named one by one
+
+
+def spaced(count: int, most: int) -> np.ndarray:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def look(k: int) -> dict[str, Any]:
+    marker = MARKERS[(k + k // len(MARKERS)) % len(MARKERS)]
+    return {"color": COLOURS[k % len(COLOURS)], "marker": marker, "linestyle": ""}
+
+
+def scatter(ax: Axes, points: np.ndarray, y: np.ndarray, size: float, edge: float = 0) -> None:
+    rows = spaced(len(y), MOST_POINTS)
+    for k in np.unique(y[rows]):
+        ax.plot(*points[rows][y[rows] == k].T, ms=size, mew=edge, mec="white", **look(k))
+
+
+def class_legend(ax: Axes, classes: list[str], extra: dict[str, Any] | None = None) -> None:
+    named = classes if len(classes) <= MOST_NAMES else []
+    handles = [Line2D([], [], ms=5, mew=0, **look(k)) for k in range(len(named))]
+    extra = extra or {}
+    if named or extra:
+        ax.legend([*handles, *extra.values()], [*map(shorten, named), *extra])
+
+
+def name_ticks(axis: Any, classes: list[str], **style: Any) -> None:
+    shown = spaced(len(classes), MOST_NAMES)
+    axis.set_ticks(shown, [shorten(classes[k], 14) for k in shown], parse_math=False, **style)
+
+
+def pair_plot(features: pd.DataFrame, y: np.ndarray, classes: list[str]) -> None:
+    """Each feature against each other one, with each class's histogram on the diagonal."""
+    count, X = features.shape[1], features.to_numpy()
+    figure = plt.figure(figsize=(WIDTH, min(1.6 + 0.75 * count, 4.4)))
+    grid = figure.add_gridspec(count, count)
+    for row, column in np.transpose(np.tril_indices(count)).tolist():
+        ax = figure.add_subplot(grid[row, column])
+        ax.xaxis.set_major_locator(MaxNLocator(4))
+        ax.yaxis.set_major_locator(MaxNLocator(3))
+        if row == column:
+            edges = np.histogram_bin_edges(X[:, row], 14)
+            for k in np.unique(y):
+                heights, colour = np.histogram(X[y == k, row], edges)[0], look(k)["color"]
+                ax.stairs(heights, edges, fill=True, fc=(colour, 0.35), ec=colour, lw=0.8)
+            ax.set_yticks([])
+        else:
+            scatter(ax, X[:, [column, row]], y, size=3.2)
+        ax.tick_params(labelbottom=row == count - 1, labelleft=column == 0)
+        if row == count - 1:
+            plain(ax.set_xlabel(shorten(features.columns[column])))
+        if column == 0 and row:
+            plain(ax.set_ylabel(shorten(features.columns[row], 16), size=8))
+    class_legend(ax, classes)
+
+
+def confusion(ax: Axes, y: np.ndarray, predicted: np.ndarray, classes: list[str]) -> None:
+    counts = confusion_matrix(y, predicted, labels=range(len(classes)))
+    ax.imshow(counts, cmap=sns.light_palette(COLOURS[0], as_cmap=True), interpolation="none")
+    if len(classes) <= MOST_NAMES:
+        size = min(9, 170 / len(classes) / len(str(counts.max())))
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if count > counts.max() / 2 else "black" if count else "0.6"
+            ax.text(column, row, str(count), ha="center", va="center", color=colour, size=size)
+    crowded = len(classes) * min(max(map(len, classes)), 14) > 30
+    name_ticks(
+        ax.xaxis,
+        classes,
+        **({"rotation": 40 if len(classes) < 7 else 90, "ha": "right"} if crowded else {}),
+    )
+    name_ticks(ax.yaxis, classes)
+    ax.set(xlabel=_("Predicted class"), ylabel=_("True class"))
+    ax.grid(False)
+    ax.spines[:].set_visible(False)
+
+
+def sample_strip(ax: Axes, y: np.ndarray, predicted: np.ndarray, classes: list[str]) -> None:
+    """The class given to each test sample, in the order of the true classes."""
+    place = spaced(len(y), MOST_POINTS)
+    rows = np.argsort(y, kind="stable")[place]
+    place, y, predicted = place + 1, y[rows], predicted[rows]
+    wrong = y != predicted
+    few = wrong.sum() <= 25
+    if few:
+        ax.vlines(place[wrong], y[wrong], predicted[wrong], color="0.6", linewidth=0.7)
+    ax.plot(place[~wrong], y[~wrong], "o", ms=3.5, mew=0, label=_("Right"))
+    ax.plot(
+        place[wrong],
+        predicted[wrong],
+        "X",
+        ms=7 if few else 4,
+        mew=0,
+        c=COLOURS[2],
+        label=_("Wrong"),
+    )
+    name_ticks(ax.yaxis, classes)
+    ax.set(xlabel=_("Test sample, sorted by true class"), ylabel=_("Predicted class"))
+    ax.set_ylim(len(classes) - 0.6, -0.4)
+    ax.legend()
+
+
+class Plane:
+    """A flat slice through input space: that of the training inputs' first two components."""
+
+    def __init__(self, split: Split, resolution: int = 240) -> None:
+        self.split, inputs = split, split.X_train.shape[1]
+        if inputs > 2:
+            pca = PCA(2, random_state=0).fit(split.X_train)
+            centre, basis = pca.mean_, pca.components_
+            self.names = [_("First principal component"), _("Second principal component")]
+        else:
+            centre, basis = np.zeros(inputs), np.eye(2, inputs)
+            self.names = [*map(shorten, split.inputs), ""][:2]
+        self.points = (split.X_test - centre) @ basis.T
+        low, high = self.points.min(axis=0), self.points.max(axis=0)
+        margin = np.where(high > low, 0.1 * (high - low), 1)
+        xs, ys = np.linspace(low - margin, high + margin, resolution).T
+        self.extent = xs[0], xs[-1], ys[0], ys[-1]
+        grid = np.stack(np.meshgrid(xs, ys), axis=-1)
+        self.grid = grid.astype(np.float32) @ basis.astype(np.float32) + centre.astype(np.float32)
+
+    def draw(self, ax: Axes, network: bp.Network, classes: list[str]) -> None:
+        """The class that the network gives each point of the plane, under the test samples."""
+        found = predict(network, self.grid.reshape(-1, self.grid.shape[-1]))
+        tints = 0.72 + 0.28 * to_rgba_array(COLOURS)
+        image = tints[found.reshape(self.grid.shape[:2]) % len(COLOURS)]
+        image[1:][(image[1:] != image[:-1]).any(axis=-1)] = 0.5, 0.5, 0.5, 1  # borders, for print
+        ax.imshow(
+            image, origin="lower", extent=self.extent, aspect="auto", interpolation="bilinear"
+        )
+        scatter(ax, self.points, self.split.y_test, size=4.5, edge=0.3)
+        rows = spaced(len(self.points), MOST_POINTS)
+        wrong = rows[predict(network, self.split.X_test[rows]) != self.split.y_test[rows]]
+        (rings,) = ax.plot(*self.points[wrong].T, "o", ms=9, mfc="none", mec="black", mew=0.8)
+        plain(ax.set_xlabel(self.names[0]), ax.set_ylabel(self.names[1]))
+        ax.grid(False)
+        class_legend(ax, classes, {_("Wrong"): rings})
+
+
+def regions(ax: Axes, network: bp.Network, split: Split, classes: list[str]) -> None:
+    Plane(split).draw(ax, network, classes)
+
+
+def dot_plot(ax: Axes, results: pd.DataFrame) -> None:
+    """A line of dots for each column, with equal values stacked and a bar at the mean."""
+    values = results.round(6)
+    tallest = max(column.value_counts().max() for _name, column in values.items())
+    for row, (_name, column) in enumerate(values.items()):
+        equal = column.groupby(column)
+        height = (equal.cumcount() - (equal.transform("size") - 1) / 2) * min(0.8 / tallest, 0.14)
+        ax.plot(column, row + height, ms=3.5, mew=0, **look(row))
+        ax.vlines(column.mean(), row - 0.35, row + 0.35, color="black", linewidth=1)
+    ax.set_yticks(range(values.shape[1]), values.columns)
+    ax.set_ylim(values.shape[1] - 0.5, -0.5)

@@ -1,0 +1,84 @@
+"""A DataFrame as the report prints it, and as a spreadsheet opens it."""
+
+from html import escape
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from bp_lab.language import _, later
+from bp_lab.show.wording import cells, label
+
+STATISTICS = {"mean": later("Mean"), "std": later("SD"), "median": later("Median"), "sum": ""}
+
+
+class Column(NamedTuple):
+    name: str
+    part: str  # a second line of the head, under a name that spans several columns
+    style: str
+    texts: list[str]
+
+
+def flatten(frame: pd.DataFrame) -> pd.DataFrame:
+    """The index becomes columns unless it only counts rows. Each column is a (name, part) pair."""
+    if frame.columns.nlevels == 1:
+        frame = frame.set_axis(pd.MultiIndex.from_product([frame.columns, [""]]), axis=1)
+    return frame.reset_index(drop=not any(frame.index.names) and frame.index.dtype.kind == "i")
+
+
+def printed(flat: pd.DataFrame, decimals: int) -> list[Column]:
+    """A mean and its standard deviation share a column."""
+    pairs, columns = list(flat.columns), []
+    for (name, part), values in flat.items():
+        texts = cells(values, name, decimals)
+        if part == "std" and (name, "mean") in pairs:
+            continue
+        if part == "mean" and (name, "std") in pairs:
+            spreads = cells(flat[name, "std"], name, decimals)
+            texts = [f"{t}\u00a0±\u00a0{sd}" for t, sd in zip(texts, spreads, strict=True)]
+        alone = sum(other == name and kind != "std" for other, kind in pairs) == 1
+        below = "" if alone and part in STATISTICS else _(STATISTICS.get(part, str(part)))
+        side = "right" if values.dtype.kind in "iuf" else "left"
+        style = f' style="text-align: {side}"'
+        columns.append(Column(escape(str(label(name))), escape(below), style, texts))
+    return columns
+
+
+def head(columns: list[Column]) -> str:
+    if not any(column.part for column in columns):
+        return f"<tr>{''.join(f'<th{c.style}>{c.name}</th>' for c in columns)}</tr>"
+    top = ""
+    for name, group in groupby(columns, lambda c: c.name if c.part else ""):
+        top += f'<th colspan="{len(list(group))}" style="text-align: center">{name}</th>'
+    below = "".join(f"<th{c.style}>{c.part or c.name}</th>" for c in columns)
+    return f"<tr>{top}</tr><tr>{below}</tr>"
+
+
+def as_html(frame: pd.DataFrame, decimals: int) -> str:
+    """Named rows that follow numbered ones, such as a mean under ten runs, are the table's foot."""
+    columns = printed(flatten(frame), decimals)
+    if frame.index.nlevels > 1:  # a group's name stands once
+        names = columns[0].texts
+        names[1:] = [name if name != above else "" for above, name in pairwise(names)]
+    tags = [[f"<td{c.style}>{escape(text)}</td>" for text in c.texts] for c in columns]
+    rows = [f"<tr>{''.join(row)}</tr>" for row in zip(*tags, strict=True)]
+    cut = sum(not isinstance(name, str) for name in frame.index) or len(rows)
+    foot = f"<tfoot>{''.join(rows[cut:])}</tfoot>" if rows[cut:] else ""
+    body = f"<thead>{head(columns)}</thead><tbody>{''.join(rows[:cut])}</tbody>{foot}"
+    return f'<table class="mathjax_ignore tex2jax_ignore">{body}</table>'
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    flat = flatten(frame)
+    parts = [(label(name), _(STATISTICS.get(part, str(part)))) for name, part in flat.columns]
+    heads = [_("{name}: {part}").format(name=n, part=p) if p else n for n, p in parts]
+    flat = flat.set_axis(list(map(inert, heads)), axis=1).map(inert)
+    return flat.to_csv(index=False, lineterminator="\r\n")
+
+
+def inert(value: Any) -> Any:
+    """A cell for a spreadsheet. Text that would run as a formula gets a leading apostrophe."""
+    if isinstance(value, float):
+        return _("not reached") if value == float("inf") else float(f"{round(value, 12):.6g}")
+    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if risky else value

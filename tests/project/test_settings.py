@@ -1,0 +1,91 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import bp_lab
+
+import bp_lab as lab
+from bp_lab.project import config
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("momentun = 0.5", 'unknown key "momentun". Did you mean "momentum"?'),
+        (
+            'activation = "sigmod"',
+            'activation must be one of sigmoid, tanh, relu (nearest: "sigmoid")',
+        ),
+        ('epochs = "many"', "epochs must be a whole number"),
+        ("epochs = true", "epochs must be a whole number"),
+        ("momentum = 1", "momentum must be a number between 0 and 1"),
+        ("rate = nan", "rate must be a number"),
+        ("learning_rate = 1", 'Did you mean "rate"?'),
+        ("hidden = [10, 0]", "hidden must be a whole number"),
+        ('output = "softmax"', 'needs loss = "cross_entropy"'),
+        ("runs = 1", "runs must be a whole number from 2"),
+        ("chapters = [12]", "chapters has 12, but the notebooks are 0, 1, 2"),
+        ("name = “王喆”", "straight quotes"),
+        ('data = "data\\train.txt"', "Write paths with /"),
+        ("[training]\nrate = 1", "remove the line [training]"),
+    ],
+)
+def test_a_mistake_gets_one_line(tmp_path, line, message):
+    Path("lab.toml").write_text(line, "utf-8")
+    output = bp_lab("report", cwd=tmp_path, status=1)
+    assert message in output and output.startswith("lab.toml: ") and output.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("王喆", e) for e in ("utf-8", "utf-8-sig", "utf-16", "gbk")]
+    + [("José", "utf-8"), ("李明", "gbk")],
+)
+@pytest.mark.parametrize("whole_file", [False, True])
+def test_a_file_saved_by_notepad(name, encoding, whole_file):
+    text = lab.Settings(name=name).to_toml() if whole_file else f'name = "{name}"\n'
+    Path("lab.toml").write_text(text, encoding, newline="\r\n")
+    assert lab.settings().name == name
+
+
+def test_numbers_and_dates_on_the_cover_need_no_quotes():
+    s = config.parse("student_number = 20270001\ndate = 2027-01-02")
+    assert (s.student_number, s.date) == ("20270001", "2027-01-02")
+
+
+def test_settings_survive_being_written():
+    s = lab.Settings(name='a "b" \\ 喆', rate=1e-5, drop=["c1"], chapters=[0, 9], quick=True)
+    assert config.parse(s.to_toml()) == s
+
+
+def test_another_data_file_does_not_inherit_the_stored_files_options(tmp_path):
+    Path("lab.toml").write_text('data = "a.csv"\ntest_data = "b.csv"\nlabel = "c1"', "utf-8")
+    assert config.read(tmp_path, seed=1).test_data == str(tmp_path / "b.csv")
+    other = config.read(tmp_path, data="wine")
+    assert (other.data, other.test_data, other.label) == ("wine", "", "")
+
+
+def test_a_settings_error_loads_no_scientific_package():
+    Path("lab.toml").write_text("rat = 1", "utf-8")
+    code = "import sys, bp_lab.cli; bp_lab.cli.main(['report']); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True
+    ).stdout.split()
+    assert "bp_lab.project.config" in loaded and not {"numpy", "pandas", "nbformat"} & set(loaded)
+
+
+def test_the_data_command_shows_how_a_file_is_read(tmp_path):
+    rows = "".join(f"{i},{'ab'[i % 2]},{i * 0.37:.2f},{i % 3}\n" for i in range(1, 21))
+    Path("my data.csv").write_text("id,kind,size,year\n" + rows, "utf-8")
+    output = bp_lab("data", "my data.csv", "--label", "kind", "--drop", "year", cwd=tmp_path)
+    assert "20 rows, 1 features, 2 classes" in output and "a (10), b (10)" in output
+    assert 'Nearest: "my data.csv"' in bp_lab("data", "mydata.csv", cwd=tmp_path, status=1)
+
+
+def test_a_name_added_to_the_folders_core_is_a_valid_choice():
+    Path("lab.toml").write_text('activation = "swish"', "utf-8")
+    with pytest.raises(ValueError, match="activation must be"):
+        lab.settings()
+    Path("bp_core.py").write_text('ACTIVATIONS = {"swish": None}', "utf-8")
+    assert lab.settings().activation == "swish"
