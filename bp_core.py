@@ -83,7 +83,7 @@ def cross_entropy(Z: Array, O: Array, T: Array, g: Activation) -> tuple[Value, A
         log_O = shifted - np.log(np.exp(shifted).sum(axis=-2, keepdims=True))
         errors = -T * log_O
     else:  # -t ln(o) - (1 - t) ln(1 - o), with o = sigmoid(z) put in and no large exp left
-        errors = relu(Z) - T * Z + np.log(1.0 + np.exp(-abs(Z)))
+        errors = np.maximum(Z, 0.0) - T * Z + np.log(1.0 + np.exp(-abs(Z)))
     return errors.sum(axis=(-2, -1)) / N, O - T  # the slope cancels out of delta
 
 

@@ -8,11 +8,14 @@ import os
 import sys
 import threading
 import time
+import warnings
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import cache
 from itertools import chain
 from pickle import PicklingError
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cloudpickle
 import joblib
@@ -125,17 +128,28 @@ def in_workers(jobs: Iterator[Job], count: int) -> Iterator[tuple[list[Trained],
     except (TypeError, PicklingError):  # a student's code may hold an open file, say
         yield from map(train_here, jobs)
         return
-    calls = (joblib.delayed(work)(code, cloudpickle.dumps(job)) for job in jobs)
+    sent: deque[Job] = deque()
+
+    def call(job: Job) -> Any:
+        sent.append(job)
+        return joblib.delayed(work)(code, cloudpickle.dumps(job))
+
     options = {"initializer": follow, "initargs": (os.getpid(),), "batch_size": 1}
-    try:
-        yield from joblib.Parallel(count, backend="loky", return_as="generator", **options)(calls)
-    except LabError as error:
-        raise error from None  # it says all that is needed, without the worker's traceback
+    pool = joblib.Parallel(count, backend="loky", return_as="generator", **options)
+    results = pool(map(call, jobs))
+    with warnings.catch_warnings(), closing(results):
+        warnings.filterwarnings("ignore", module="joblib")  # it would count the jobs cancelled
+        for found in results:
+            job = sent.popleft()
+            yield found or train_here(job)
 
 
-def work(code: bytes, job: bytes) -> tuple[list[Trained], str]:
-    core.adopt(code)
-    return train_here(cloudpickle.loads(job))
+def work(code: bytes, job: bytes) -> tuple[list[Trained], str] | None:
+    """None if the job fails. It is then run again in the parent, which can show the line."""
+    with suppress(Exception):
+        core.adopt(code)
+        return train_here(cloudpickle.loads(job))
+    return None
 
 
 def follow(parent: int) -> None:
