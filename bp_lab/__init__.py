@@ -14,27 +14,27 @@ MODULES = {
     "errors": ["LabError"],
     "project.config": ["Settings", "settings"],
     "data.table": ["Data"],
-    "data.loading": ["load", "is_iris", "toy"],
+    "data.loading": ["load", "toy"],
     "data.splitting": ["split"],
     "data.scaling": ["preprocessor"],
     "data.coding": ["codes", "predict"],
     "experiments.sweeping": ["sweep"],
-    "experiments.stats": ["compare", "interval", "ratio", "share"],
+    "experiments.stats": ["compare", "ratio"],
     "experiments.estimator": ["BPClassifier"],
     "experiments.tuning": ["tune"],
-    "show.notebook": ["setup", "say", "figure", "table", "source", "included"],
-    "show.wording": ["listed", "joined", "mean_sd"],
-    "show.theme": ["COLOURS", "panels"],
-    "show.diagrams": ["draw_neuron", "draw_network"],
-    "show.plots": ["pair_plot", "confusion", "sample_strip", "regions", "dot_plot"],
-    "show.provenance": ["versions", "settings_table"],
+    "show.notebook": ["setup", "say", "figure", "table", "source"],
+    "show.theme": ["panels"],
+    "show.provenance": ["appendix"],
     "show.playground": ["playground"],
 }
+NAMESPACES = "discuss", "draw"
 HOME = {name: module for module, names in MODULES.items() for name in names}
-__all__ = list(HOME)
+__all__ = [*HOME, *NAMESPACES]
 
 
 def __getattr__(name: str) -> Any:
+    if name in NAMESPACES:
+        return import_module(f"bp_lab.show.{name}")
     if name not in HOME:
         raise AttributeError(f"module 'bp_lab' has no attribute {name!r}")
     return getattr(import_module(f"bp_lab.{HOME[name]}"), name)

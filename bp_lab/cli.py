@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bp_lab.errors import LabError
-from bp_lab.project import config, core, folder
+from bp_lab.project import config, core, folder, upgrading
 from bp_lab.project.chapters import chosen
 
 
@@ -29,6 +29,7 @@ def parser() -> argparse.ArgumentParser:
     building, starting, reading = command(report), command(init), command(data)
     command(notebooks)
     command(refresh)
+    command(upgrade)
     starting.add_argument("directory", type=Path, metavar="DIR")
     reading.add_argument("data", metavar="FILE")
     building.add_argument("--data", metavar="FILE", help=f"or one of {', '.join(config.BUNDLED)}")
@@ -49,6 +50,7 @@ def parser() -> argparse.ArgumentParser:
 def report(out: Path | None = None, **overrides: Any) -> None:
     """run the notebooks and write the report"""
     root = folder.current()
+    upgrading.require_current(root)
     s = config.read(root, **overrides)
     chosen(root, s)
     from bp_lab.report.build import build
@@ -95,12 +97,20 @@ def notebooks() -> None:
 def refresh() -> None:
     """rerun the notebooks and store their outputs in them"""
     root = folder.current()
+    upgrading.require_current(root)
     s = config.read(root)
     if not folder.is_lab(root):
         raise LabError("This is not a lab folder. Make one with: bp-lab init DIR")
     from bp_lab.report import build
 
     build.refresh(root, s)
+
+
+def upgrade() -> None:
+    """bring a lab folder of an earlier bp-lab up to date, keeping your work"""
+    from bp_lab.project.upgrading import steps
+
+    print(*steps.upgrade(folder.current()), sep="\n\n")
 
 
 def explain(error: BaseException) -> str:

@@ -1,5 +1,6 @@
-"""The texts that need a translation. Run this file to bring bp_lab/locale/zh.po up to date."""
+"""The texts that need a translation. Run this file to bring bp_lab/language/zh.po up to date."""
 
+import ast
 import re
 
 from babel.messages.catalog import Catalog
@@ -15,22 +16,30 @@ PROSE = re.compile(r"[A-Za-z]{2,}[:,.)]? | [A-Za-z]{2,}|^[A-Z][a-z-]+$|^SD$")
 FORMULA = re.compile(r"(<span[^>]*></span>\n)?\$\$.*\$\$", re.DOTALL)
 
 
+KEYWORDS = dict.fromkeys(["_", "later", "say", "why"])
+
+
+def strings(code):
+    nodes = sorted(
+        (n for n in ast.walk(ast.parse(code)) if isinstance(n, ast.Constant)),
+        key=lambda n: (n.lineno, n.col_offset),
+    )
+    return [node.value for node in nodes if isinstance(node.value, str)]
+
+
 def texts():
     """Each text, with the file in which it first stands."""
     found = {}
     for path in sorted(folder.shipped("notebooks").glob("*.ipynb")):
-
-        def note(text, name=path.name):
-            if PROSE.search(text) and not FORMULA.fullmatch(text):
-                found.setdefault(text, f"notebooks/{name}")
-            return text
-
-        for cell in editions.read(path, "en").cells:
-            if editions.OURS in editions.tags(cell):
-                editions.rewrite(cell, note)
+        for cell in editions.load(path).cells:
+            own = strings(cell.source) if cell.cell_type == "code" else editions.paragraphs(cell)
+            for text in own:
+                if PROSE.search(text) and not FORMULA.fullmatch(text):
+                    found.setdefault(text, f"notebooks/{path.name}")
     for path in sorted(folder.PACKAGE.rglob("*.py")):
-        for _line, text, *_rest in extract_from_file("python", path, {"_": None, "later": None}):
-            found.setdefault(text, path.relative_to(folder.PACKAGE.parent).as_posix())
+        for _line, text, *_rest in extract_from_file("python", path, KEYWORDS):
+            if text and re.search("[A-Za-z]", re.sub(r"^\{\w+\}$", "", text)):
+                found.setdefault(text, path.relative_to(folder.PACKAGE.parent).as_posix())
     return found
 
 

@@ -1,5 +1,6 @@
-"""Estimates with 95% intervals, and the verdicts that follow from them."""
+"""Estimates with 95% intervals, and what they allow one to say."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ from scipy import stats
 from bp_lab.language import _
 
 T = TypeVar("T")
+LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -17,23 +19,20 @@ class Estimate:
     value: float
     low: float
     high: float
+    p: float  # two-sided, against `null`
     null: float = 0  # the value that would mean "no difference"
+    bound: int = 0  # 1: the true value is at least this; -1: at most
     spec: str = ".2f"
 
     @property
     def sign(self) -> int:
-        """1 if the whole interval is above `null`, -1 if it is below, and otherwise 0."""
-        return int(self.low > self.null + 1e-9) - int(self.high < self.null - 1e-9)
+        """1 if it is clearly above `null`, -1 if clearly below, and otherwise 0."""
+        side = int(np.sign(self.value - self.null)) if self.p < LEVEL else 0
+        return 0 if side == -self.bound else side
 
     def pick(self, below: T, unclear: T, above: T) -> T:
-        """The one of three things that the interval supports."""
+        """The one of three things that the estimate supports."""
         return (below, unclear, above)[self.sign + 1]
-
-    def verdict(self, claimed: int) -> str:
-        """The verdict on a claim that the true value is above (1) or below (-1) `null`."""
-        if self.sign == claimed:
-            return _("supported")
-        return _("not supported") if self.sign or self.low == self.high else _("inconclusive")
 
     def numbers(self) -> dict[str, str]:
         parts = {"value": self.value, "low": self.low, "high": self.high}
@@ -41,25 +40,19 @@ class Estimate:
 
     @property
     def short(self) -> str:
-        return "{value} [{low},\u00a0{high}]".format(**self.numbers())
+        bounded = "≥\u00a0{value}" if self.bound > 0 else "≤\u00a0{value}"
+        whole = "{value} [{low},\u00a0{high}]" if self.low < self.high else "{value}"
+        return (bounded if self.bound else whole).format(**self.numbers())
 
     def __format__(self, unit: str) -> str:
-        """For a sentence: as "points", as "times", or as a "change" with its verb."""
-        verb = _("rises by {value} points") if self.value > 0 else _("falls by {value} points")
-        if unit == "change" and self.low == self.high and not round(self.value, 2):
-            return _("stays the same in every run")
-        verb = verb if round(self.value, 2) else _("changes by {value} points")
-        units = {
-            "points": _("{value} points"),
-            "times": _("{value} times"),
-            "change": verb,
-            "": "{value}",
-        }
-        shown = replace(self, spec=".2f") if unit == "change" else self
-        if unit == "change" and round(self.value, 2) < 0:
-            shown = replace(shown, value=-self.value, low=-self.high, high=-self.low)
-        numbers = shown.numbers()
+        """For a sentence: bare, as "points" or as "times"."""
+        units = {"points": _("{value} points"), "times": _("{value} times"), "": "{value}"}
+        numbers = self.numbers()
         numbers["value"] = units[unit].format(**numbers)
+        if self.bound:
+            return (_("at least {value}") if self.bound > 0 else _("at most {value}")).format(
+                **numbers
+            )
         if self.low == self.high:
             return _("{value} (the same in every run)").format(**numbers)
         return _("{value} (95% interval {low} to {high})").format(**numbers)
@@ -69,13 +62,16 @@ class Estimate:
 
 
 def interval(values: ArrayLike, null: float = 0) -> Estimate:
-    """The mean, with Student's t interval."""
+    """The mean, with Student's t interval. Equal values have none, and get a sign test."""
     sample = np.asarray(values, float)
     mean = float(sample.mean())
     if np.ptp(sample) < 1e-9:
-        return Estimate(mean, mean, mean, null)
-    low, high = stats.ttest_1samp(sample, null).confidence_interval()
-    return Estimate(mean, float(low), float(high), null)
+        return Estimate(
+            mean, mean, mean, 1 if abs(mean - null) < 1e-9 else 2 * 0.5**sample.size, null
+        )
+    test = stats.ttest_1samp(sample, null)
+    low, high = test.confidence_interval()
+    return Estimate(mean, float(low), float(high), float(test.pvalue), null)
 
 
 def compare(a: ArrayLike, b: ArrayLike) -> Estimate:
@@ -83,16 +79,28 @@ def compare(a: ArrayLike, b: ArrayLike) -> Estimate:
     return replace(interval(np.asarray(a, float) - np.asarray(b, float)), spec="+.2f")
 
 
-def ratio(a: ArrayLike, b: ArrayLike, limit: float = np.inf, null: float = 1) -> Estimate:
-    """The geometric mean of a / b over paired counts. One that was never reached counts `limit`."""
-    logs = np.log(np.clip(np.asarray([a, b], float), 1, limit))
-    found = interval(logs[0] - logs[1])
+def ratio(a: ArrayLike, b: ArrayLike, null: float = 1) -> Estimate:
+    """The geometric mean of a / b over paired counts. A count of 0 is taken as 1."""
+    logs = np.log(np.maximum(np.asarray([a, b], float), 1))
+    found = interval(logs[0] - logs[1], np.log(null))
     value, low, high = np.exp([found.value, found.low, found.high]).tolist()
-    return Estimate(value, low, high, null, ".2f" if value < 5 else ".1f")
+    return Estimate(value, low, high, found.p, null, spec=".2f" if value < 5 else ".1f")
 
 
-def share(successes: ArrayLike) -> Estimate:
-    """The percentage of successes, with its exact binomial interval."""
-    sample = np.asarray(successes, bool)
-    low, high = stats.binomtest(int(sample.sum()), sample.size).proportion_ci()
-    return Estimate(100 * float(sample.mean()), 100 * float(low), 100 * float(high), spec=".0f")
+def share(count: int, total: int) -> Estimate:
+    """A percentage, with its exact binomial interval. One success shows that it is above 0."""
+    low, high = stats.binomtest(count, total).proportion_ci()
+    return Estimate(100 * count / total, 100 * low, 100 * high, p=float(count == 0), spec=".1f")
+
+
+def holm(estimates: Sequence[Estimate]) -> list[Estimate]:
+    """The same estimates, each judged as one of several by Holm's correction."""
+    order = np.argsort([estimate.p for estimate in estimates], kind="stable")
+    raised = [(len(order) - rank) * estimates[i].p for rank, i in enumerate(order)]
+    corrected = dict(zip(order, np.maximum.accumulate(raised), strict=True))
+    return [replace(e, p=min(float(corrected[i]), 1)) for i, e in enumerate(estimates)]
+
+
+def variance_factor(runs: int) -> float:
+    """How many times larger one variance of so many runs must be than another, to be clear."""
+    return float(stats.f.ppf(1 - LEVEL / 2, runs - 1, runs - 1))

@@ -23,6 +23,7 @@ class Study:
     keys: pd.DataFrame  # a row a run: the varied settings, and the run's number
     cases: pd.DataFrame  # likewise: every setting that it ran with
     results: Sequence[Trained]
+    baseline: dict[str, Any]  # what the settings would have been, had the sweep changed none
     shapes: Sequence[Any] = ()  # for each run, a network of its size and kind
     watched: Sequence[int] = ()  # the epochs at which the held-out samples were scored
 

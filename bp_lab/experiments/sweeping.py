@@ -82,7 +82,9 @@ def sweep(
     ran = [as_run(m.case, shapes[m.order]) | extra for m in members]
     trained, kinds = [results[m.order] for m in members], [shapes[m.order] for m in members]
     first = splits(members[0].cut)
-    return Study(data, first, s.target, keys, pd.DataFrame(ran), trained, kinds, watched)
+    return Study(
+        data, first, s.target, keys, pd.DataFrame(ran), trained, plain(baseline(s)), kinds, watched
+    )
 
 
 def check(data: Data, runs: int, folds: int, validation: float, dtype: str) -> None:
@@ -98,11 +100,17 @@ def check(data: Data, runs: int, folds: int, validation: float, dtype: str) -> N
         raise LabError(f'dtype must be "float32" or "float64", not {dtype!r}.')
 
 
-def as_run(case: Case, shape: bp.Network) -> Case:
+def plain(case: Case) -> Case:
     """The settings in plain values: a schedule by its name, and 0 for what is not set."""
-    schedule = getattr(case["schedule"], "__name__", type(case["schedule"]).__name__)
-    named = {"schedule": schedule, "output": shape.output, "size": "-".join(map(str, shape.sizes))}
-    return {name: 0 if value is None else value for name, value in (case | named).items()}
+    schedule = case["schedule"]
+    if not isinstance(schedule, str):
+        schedule = getattr(schedule, "__name__", type(schedule).__name__)
+    known = {name: value for name, value in case.items() if (name, value) != ("output", "auto")}
+    return {k: 0 if v is None else v for k, v in known.items()} | {"schedule": schedule}
+
+
+def as_run(case: Case, shape: bp.Network) -> Case:
+    return plain(case) | {"output": shape.output, "size": "-".join(map(str, shape.sizes))}
 
 
 def splitter(data: Data, s: Settings, dtype: str) -> Callable[[Cut], Split]:

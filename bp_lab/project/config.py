@@ -12,7 +12,7 @@ from typing import Any
 
 from bp_lab.errors import LabError, nearest
 from bp_lab.language import _, later
-from bp_lab.project import core, folder
+from bp_lab.project import core, folder, upgrading
 from bp_lab.project.decoding import NOTEPAD, decode
 
 BUNDLED = "iris", "wine", "breast_cancer", "digits"
@@ -22,6 +22,7 @@ ACTIVATIONS = "sigmoid", "tanh", "relu"
 OUTPUTS = "auto", "sigmoid", "tanh", "softmax", "linear"
 FILE_KEYS = "test_data", "label", "drop", "sheet", "encoding"  # they describe the file in `data`
 HANDOVER = "BP_LAB_SETTINGS"  # how `bp-lab report` passes its settings to the notebooks
+FORMAT = 2  # of lab folders; format 1 had no mark
 DRAFT_RUNS, DRAFT_EPOCHS = 3, 200
 
 Check = Callable[[Any], str | None]  # what the value should have been, or None if it is fine
@@ -79,7 +80,8 @@ def from_core(*choices: str) -> Check:
     def check(value: Any) -> str | None:
         expected = one_of(*choices)(value)
         source = core.path(folder.current()).read_bytes() if expected else b""
-        added = f'"{value}": '.encode() in source or f"def {value}(epoch".encode() in source
+        forms = f'"{value}": ', f'["{value}"] = ', f"def {value}(epoch"
+        added = any(form.encode() in source for form in forms)
         return None if added else expected
 
     return check
@@ -94,6 +96,8 @@ FRACTION = number("between 0 and 1", lambda value: 0 < value < 1)
 
 @dataclass(frozen=True)
 class Settings:
+    format: int = key(FORMAT, whole(1, FORMAT), later("of this lab folder; leave it as it is"))
+
     title: str = key("", text, later("empty: the standard title"), later("Cover"))
     name: str = key("", text, later("empty fields are left off the cover"))
     student_number: str = key("", text)
@@ -156,7 +160,7 @@ class Settings:
                 lines += ["", f"# ---- {_(section)} ----"]
             line = f"{item.name} = {spelt(getattr(self, item.name))}"
             lines.append(f"{line:<24}  # {_(meaning)}" if meaning else line)
-        return "\n".join(lines[1:]) + "\n"
+        return "\n".join(lines) + "\n"
 
 
 def spelt(value: Any) -> str:
@@ -169,6 +173,8 @@ def parse(source: str) -> Settings:
     except tomllib.TOMLDecodeError as error:
         advice = 'Put text in straight quotes, as in name = "...", and write paths with /.'
         raise LabError(f"{error}. {advice}") from None
+    if type(values.get("format")) is int and values["format"] > FORMAT:
+        raise LabError("this lab folder was made by a later bp-lab. Install that one.")
     defaults = vars(Settings())
     for name, value in values.items():
         if isinstance(value, dict):
@@ -209,4 +215,7 @@ def anchored(values: dict[str, Any], root: Path) -> dict[str, Any]:
 def settings() -> Settings:
     """The settings in force: lab.toml as it is now, or those of the report being built."""
     handed = os.environ.get(HANDOVER)
-    return parse(handed) if handed else read(folder.current())
+    if handed:
+        return parse(handed)
+    upgrading.require_current(folder.current(), notebooks=False)
+    return read(folder.current())

@@ -25,3 +25,10 @@ def notebooks(folder: Path) -> Path:
 def shipped(name: str) -> Path:
     """A file that comes with bp-lab. A wheel has some inside the package, a checkout beside it."""
     return PACKAGE / name if (PACKAGE / name).exists() else PACKAGE.parent / name
+
+
+def replace(path: Path, text: str) -> None:
+    """Write a file whole or not at all."""
+    spare = path.with_name(f".{path.name}.part")
+    spare.write_text(text, "utf-8", newline="\n")
+    spare.replace(path)

@@ -13,7 +13,7 @@ from bp_lab import language
 from bp_lab.data.table import Data
 from bp_lab.language import editions
 from bp_lab.project import folder
-from bp_lab.project.chapters import chosen
+from bp_lab.project.chapters import chosen, number
 from bp_lab.project.config import Settings
 from bp_lab.report.archive import contents, write_zip
 from bp_lab.report.document import assemble
@@ -21,6 +21,7 @@ from bp_lab.report.execute import Kernels
 from bp_lab.report.formats import write_html, write_pdf
 from bp_lab.report.publish import publish, workspace
 from bp_lab.report.word import write_word
+from bp_lab.show import summary
 
 REPORTS = "report.pdf", "report.html", "report.docx"
 LARGE_FILE = 5e6  # bytes; beyond this, chapters run one at a time to bound the memory
@@ -39,6 +40,7 @@ def build(root: Path, s: Settings, out: Path) -> None:
             data = load_named(s)
             notebooks = prepare(paths, s.language, is_iris(data))
             kernels.run(notebooks)
+        summary.complete(notebooks, paths)
         print("Writing PDF, HTML, Word and zip", flush=True)
         names = write(work, root, s, data, notebooks)
         for path in publish(work, names, out):
@@ -53,11 +55,13 @@ def kernel_count(s: Settings, chapters: int) -> int:
 
 
 def prepare(paths: list[Path], tongue: str, iris: bool) -> dict[Path, NotebookNode]:
-    """The notebooks in the report's language. Cells tagged "iris" are for that data alone."""
+    """The notebooks in the report's language. Tags say which cells this report leaves out."""
     notebooks = {path: editions.read(path, tongue) for path in paths}
+    absent = {f"with-{n}" for n in range(10)} - {f"with-{number(path)}" for path in paths}
+    absent |= set() if iris else {"iris"}
     for notebook in notebooks.values():
         mark_places(notebook)
-        notebook.cells = [c for c in notebook.cells if iris or "iris" not in editions.tags(c)]
+        notebook.cells = [c for c in notebook.cells if not absent & set(editions.tags(c))]
     return {path: notebook for path, notebook in notebooks.items() if notebook.cells}
 
 
@@ -92,15 +96,15 @@ def write(
 
 def refresh(root: Path, s: Settings) -> None:
     """Run the folder's notebooks as Jupyter would, and store their outputs in them."""
+    language.use(s.language)
     paths = sorted((root / "notebooks").glob("*.ipynb"))
     notebooks = {path: nbformat.read(path, as_version=4) for path in paths}
     for notebook in notebooks.values():
         mark_places(notebook)
     with Kernels(root, s, kernel_count(s, len(paths)), for_report=False) as kernels:
         kernels.run(notebooks)
+    summary.complete(notebooks, chosen(root, s))
     for path, notebook in notebooks.items():
         for cell in notebook.cells:
             del cell.metadata["place"]
-        spare = path.with_suffix(".part")
-        spare.write_text(nbformat.writes(notebook) + "\n", "utf-8", newline="\n")
-        spare.replace(path)
+        folder.replace(path, nbformat.writes(notebook) + "\n")

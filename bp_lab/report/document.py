@@ -64,7 +64,7 @@ class ChapterExporter(Exporter):
             hint = _("*Write your own thoughts here. The report leaves this out until you do.*")
             text = text.replace(hint, "").strip()
             bare = text.startswith("#") and "\n" not in text
-            if bare and (following is None or following.source.startswith("#")):
+            if bare and (following is None or re.match("##? ", following.source)):
                 return
         for name, bundle in cell.get("attachments", {}).items():
             for path in self.save(bundle).values():

@@ -12,7 +12,7 @@ from bp_lab.show.theme import COLOURS, plain, shorten
 MOST_UNITS = 11  # a taller layer is drawn with a gap
 
 
-def draw_neuron(ax: Axes) -> None:
+def neuron(ax: Axes) -> None:
     arrow = {"arrowstyle": "-|>", "color": "0.35", "shrinkA": 9, "shrinkB": 14, "linewidth": 0.8}
     middle: dict[str, Any] = {"ha": "center", "va": "center"}
     inputs = {0.85: ("$x_1$", "$v_1$"), 0.62: ("$x_2$", "$v_2$"), 0.38: ("$x_I$", "$v_I$")}
@@ -32,13 +32,22 @@ def draw_neuron(ax: Axes) -> None:
     ax.set_axis_off()
 
 
-def draw_network(ax: Axes, inputs: list[str], hidden: int, outputs: list[str]) -> None:
-    sizes = len(inputs), hidden, len(outputs)
-    titles = _("Input ({size})"), _("Hidden ({size})"), _("Output ({size})")
+def network(ax: Axes, inputs: list[str], hidden: Any, outputs: list[str]) -> None:
+    sizes = [len(inputs), *np.ravel(hidden).tolist(), len(outputs)]
+    last = len(sizes) - 1
+    titles = [_("Input ({size})"), *[_("Hidden ({size})")] * (last - 1), _("Output ({size})")]
     places = [heights(size) for size in sizes]
     for x, (size, title, place) in enumerate(zip(sizes, titles, places, strict=True)):
         ys = list(place.values())
-        ax.scatter([x] * len(ys), ys, s=90, c="white", edgecolor=COLOURS[x], lw=1.4, zorder=2)
+        ax.scatter(
+            [x] * len(ys),
+            ys,
+            s=90,
+            c="white",
+            edgecolor=COLOURS[(x > 0) + (x == last)],
+            lw=1.4,
+            zorder=2,
+        )
         ax.text(x, 0.6, title.format(size=size), ha="center", size=8)
         if size > MOST_UNITS:
             ax.text(x, 0, r"$\vdots$", ha="center", va="center")
@@ -47,11 +56,11 @@ def draw_network(ax: Axes, inputs: list[str], hidden: int, outputs: list[str]) -
             ax.add_collection(LineCollection(links, colors="0.7", linewidths=0.4, zorder=1))
     for names, place, edge, side in (
         (inputs, places[0], -0.13, "right"),
-        (outputs, places[2], 2.13, "left"),
+        (outputs, places[-1], last + 0.13, "left"),
     ):
         for unit, y in place.items():
             plain(ax.text(edge, y, shorten(names[unit], 16), ha=side, va="center", size=8))
-    ax.set(xlim=(-1, 3), ylim=(-0.56, 0.7))
+    ax.set(xlim=(-1, last + 1), ylim=(-0.56, 0.7))
     ax.set_axis_off()
 
 

@@ -17,10 +17,9 @@ from IPython.display import Markdown, display
 from bp_lab import language as languages
 from bp_lab.errors import LabError
 from bp_lab.language import _
-from bp_lab.project import config, core, folder
-from bp_lab.project.chapters import chosen, number
+from bp_lab.language.prose import fill, joined
+from bp_lab.project import config, core
 from bp_lab.show import tables, theme
-from bp_lab.show.wording import Prose, joined
 
 
 def for_report() -> bool:
@@ -28,9 +27,9 @@ def for_report() -> bool:
 
 
 def setup(language: str | None = None) -> config.Settings:
-    """Start a notebook that is written in this language, and return the lab's settings."""
+    """Start a notebook, and return the lab's settings. `language` counts only in Jupyter."""
     s = config.settings()
-    languages.use(language or s.language)
+    languages.use(s.language if for_report() else language or s.language)
     theme.apply()
     shell = get_ipython()
     if shell and not for_report():
@@ -38,19 +37,9 @@ def setup(language: str | None = None) -> config.Settings:
     return s
 
 
-def included(chapter: int) -> bool:
-    """Whether the notebook with this number goes into the report."""
-    return chapter in map(number, chosen(folder.current(), config.settings()))
-
-
-def fill(sentences: tuple[str, ...], values: dict[str, Any]) -> str:
-    text = re.sub("(?<=[ηαλ]) = ", "\u00a0=\u00a0", joined(sentences))  # kept on one line
-    return Prose().format(text, **values) if values else text
-
-
 def say(*sentences: str, **values: Any) -> None:
     """Show a paragraph of Markdown, with {names} filled in. Empty sentences are skipped."""
-    if text := fill(sentences, values):
+    if text := fill(joined(sentences), values):
         display(Markdown(text))
 
 
@@ -63,7 +52,12 @@ def caption(kind: str, key: str, word: str, text: str) -> None:
 
 def figure(key: str, text: str, **values: Any) -> None:
     """Show the current figure with a caption. A link to #figure-KEY refers to it."""
-    drawn, text = plt.gcf(), fill((text,), values)
+    if not plt.get_fignums():
+        raise LabError(
+            "lab.figure found no open figure. Call it in place of plt.show(), in the cell that"
+            " draws."
+        )
+    drawn, text = plt.gcf(), fill(_(text), values)
     plt.close(drawn)
     theme.finish(drawn)
     bundle = {"image/png": base64.b64encode(theme.render(drawn, "png")).decode("ascii")}
@@ -84,10 +78,10 @@ def table(
     **values: Any,
 ) -> None:
     """Show a table, or its first `most` rows, with a caption. All goes into tables/KEY.csv."""
-    text = fill((text,), values)
+    text = fill(_(text), values)
     if most is not None and len(frame) > most:
         rest = _("The first {most} of {count} rows are shown; tables/{key}.csv has them all.")
-        text = joined([text, fill((rest,), {"most": most, "count": len(frame), "key": key})])
+        text = joined([text, fill(rest, {"most": most, "count": len(frame), "key": key})])
     about = {"kind": "table", "key": key, "caption": text}
     if for_report():
         about["csv"] = tables.as_csv(frame)

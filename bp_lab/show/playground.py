@@ -18,8 +18,8 @@ from bp_lab.experiments.estimator import schedule_named
 from bp_lab.language import _
 from bp_lab.project.config import SCHEDULES, settings, spelt
 from bp_lab.show import theme
+from bp_lab.show.labels import label
 from bp_lab.show.plots import Plane
-from bp_lab.show.wording import label
 
 RATES = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 1, 2, 3, 5, 10, 30, 100, 300, 1000]
 MOMENTA = [0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99]

@@ -51,7 +51,7 @@ def name_ticks(axis: Any, classes: list[str], **style: Any) -> None:
     axis.set_ticks(shown, [shorten(classes[k], 14) for k in shown], parse_math=False, **style)
 
 
-def pair_plot(features: pd.DataFrame, y: np.ndarray, classes: list[str]) -> None:
+def pairs(features: pd.DataFrame, y: np.ndarray, classes: list[str]) -> None:
     """Each feature against each other one, with each class's histogram on the diagonal."""
     count, X = features.shape[1], features.to_numpy()
     figure = plt.figure(figsize=(WIDTH, min(1.6 + 0.75 * count, 4.4)))
@@ -96,7 +96,7 @@ def confusion(ax: Axes, y: np.ndarray, predicted: np.ndarray, classes: list[str]
     ax.spines[:].set_visible(False)
 
 
-def sample_strip(ax: Axes, y: np.ndarray, predicted: np.ndarray, classes: list[str]) -> None:
+def samples(ax: Axes, y: np.ndarray, predicted: np.ndarray, classes: list[str]) -> None:
     """The class given to each test sample, in the order of the true classes."""
     place = spaced(len(y), MOST_POINTS)
     rows = np.argsort(y, kind="stable")[place]
@@ -163,8 +163,8 @@ def regions(ax: Axes, network: bp.Network, split: Split, classes: list[str]) -> 
     Plane(split).draw(ax, network, classes)
 
 
-def dot_plot(ax: Axes, results: pd.DataFrame) -> None:
-    """A line of dots for each column, with equal values stacked and a bar at the mean."""
+def dots(ax: Axes, results: pd.DataFrame) -> None:
+    """Dots for each column of test errors, with equal values stacked and a bar at the mean."""
     values = results.round(6)
     tallest = max(column.value_counts().max() for _name, column in values.items())
     for row, (_name, column) in enumerate(values.items()):
@@ -172,5 +172,6 @@ def dot_plot(ax: Axes, results: pd.DataFrame) -> None:
         height = (equal.cumcount() - (equal.transform("size") - 1) / 2) * min(0.8 / tallest, 0.14)
         ax.plot(column, row + height, ms=3.5, mew=0, **look(row))
         ax.vlines(column.mean(), row - 0.35, row + 0.35, color="black", linewidth=1)
-    ax.set_yticks(range(values.shape[1]), values.columns)
+    ax.set_yticks(range(values.shape[1]), [_(str(name)) for name in values.columns])
+    ax.set_xlabel("test_error")
     ax.set_ylim(values.shape[1] - 0.5, -0.5)

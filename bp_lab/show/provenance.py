@@ -8,21 +8,21 @@ import pandas as pd
 
 from bp_lab.language import _
 from bp_lab.project.config import Settings, spelt
+from bp_lab.show.notebook import say, table
 
 PACKAGES = "numpy", "pandas", "scipy", "scikit-learn", "matplotlib", "seaborn", "nbconvert"
 COVER = "title", "name", "student_number", "course", "teacher", "date"
-NOT_EXPERIMENTAL = *COVER, "language", "chapters", "quick"
+NOT_EXPERIMENTAL = *COVER, "language", "chapters", "quick", "format"
 
 
-def versions() -> dict[str, str]:
-    return {"Python": platform.python_version()} | {name: version(name) for name in PACKAGES}
-
-
-def settings_table(s: Settings) -> pd.DataFrame:
-    """The settings that bear on the results, in two pairs of columns. Files go by name alone."""
+def appendix(s: Settings) -> None:
+    """Show the settings that bear on the results, and the versions. Files go by name alone."""
     values = vars(s) | {"data": Path(s.data).name, "test_data": Path(s.test_data).name}
     shown = {k: v for k, v in values.items() if k not in NOT_EXPERIMENTAL and v not in ("", (), [])}
-    rows = [[k, v if isinstance(v, str) else spelt(v)] for k, v in shown.items()] + [["", ""]]
-    half = len(rows) // 2
-    pairs = [left + right for left, right in zip(rows[:half], rows[half:], strict=False)]
-    return pd.DataFrame(pairs, columns=[_("Setting"), _("Value")] * 2)
+    rows = [[k, v if isinstance(v, str) else spelt(v)] for k, v in shown.items()] + [["", ""]] * 2
+    third = len(rows) // 3
+    wide = [rows[i] + rows[third + i] + rows[2 * third + i] for i in range(third)]
+    frame = pd.DataFrame(wide, columns=[_("Setting"), _("Value")] * 3)
+    table("settings", _("The settings of this report, by their names in lab.toml."), frame)
+    software = [f"Python {platform.python_version()}", *(f"{n} {version(n)}" for n in PACKAGES)]
+    say(_("Software: {versions}."), versions=software)

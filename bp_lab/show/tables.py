@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from bp_lab.language import _, later
-from bp_lab.show.wording import cells, label
+from bp_lab.show.labels import cells, label
 
 STATISTICS = {"mean": later("Mean"), "std": later("SD"), "median": later("Median"), "sum": ""}
+STATISTICS |= {"var": later("Variance")}
 
 
 class Column(NamedTuple):
@@ -21,6 +22,8 @@ class Column(NamedTuple):
 
 def flatten(frame: pd.DataFrame) -> pd.DataFrame:
     """The index becomes columns unless it only counts rows. Each column is a (name, part) pair."""
+    if frame.index.name == "run":  # under the runs stand their mean and SD
+        frame = frame.rename(index=lambda name: _(STATISTICS.get(name, "")) or name)
     if frame.columns.nlevels == 1:
         frame = frame.set_axis(pd.MultiIndex.from_product([frame.columns, [""]]), axis=1)
     return frame.reset_index(drop=not any(frame.index.names) and frame.index.dtype.kind == "i")
@@ -70,6 +73,8 @@ def as_html(frame: pd.DataFrame, decimals: int) -> str:
 
 def as_csv(frame: pd.DataFrame) -> str:
     flat = flatten(frame)
+    for column in [column for column in flat if column[0] == "method"]:
+        flat[column] = flat[column].map(lambda name: _(str(name)))
     parts = [(label(name), _(STATISTICS.get(part, str(part)))) for name, part in flat.columns]
     heads = [_("{name}: {part}").format(name=n, part=p) if p else n for n, p in parts]
     flat = flat.set_axis(list(map(inert, heads)), axis=1).map(inert)

@@ -12,7 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from bp_lab.show.wording import label
+from bp_lab.language import _
+from bp_lab.show.labels import label
 
 # Paul Tol's high-contrast scheme, whose three colours differ in lightness, then his muted one.
 COLOURS = ["#004488", "#DDAA33", "#BB5566", "#44AA99", "#222222"]
@@ -73,6 +74,8 @@ def finish(figure: Figure) -> None:
     """Name the axes for a reader, and gather the panels' legends into one row above them."""
     entries: dict[str, Any] = {}
     for ax in figure.axes:
+        if ax.title.get_parse_math():
+            ax.title.set_text(_(ax.get_title()))
         for axis in ax.xaxis, ax.yaxis:
             if axis.label.get_parse_math():
                 axis.label.set_text(label(axis.label.get_text()))
@@ -105,6 +108,8 @@ def take_legend(ax: Axes) -> dict[str, Any]:
     legend.remove()
     title = label(legend.get_title().get_text())
     names = [text.get_text() for text in legend.get_texts()]
+    if legend.get_title().get_text() == "method":
+        names = list(map(_, names))
     if title and all(name.replace(".", "").isdigit() for name in names):
         names = [f"{title} {float(name):g}" for name in names]
     return dict(zip(names, legend.legend_handles, strict=True))

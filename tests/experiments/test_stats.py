@@ -3,21 +3,29 @@ import pytest
 from scipy import stats
 
 import bp_lab as lab
+from bp_lab.experiments.stats import Estimate, holm
 
 
 def test_intervals_are_scipys_and_verdicts_follow_them():
     a, b = [5, 6, 8, 7], [4, 4, 5, 6]
-    found = lab.compare(a, b)
+    found, unclear = lab.compare(a, b), lab.compare([1, 5, 3], [2, 3, 4])
     assert (found.low, found.high) == pytest.approx(stats.ttest_rel(a, b).confidence_interval())
-    assert (found.verdict(1), found.verdict(-1)) == ("supported", "not supported")
-    unclear = lab.compare([1, 5, 3], [2, 3, 4])
     picked = [e.pick("less", "unclear", "more") for e in (lab.compare(b, a), unclear, found)]
-    assert picked == ["less", "unclear", "more"] and unclear.verdict(1) == "inconclusive"
+    assert picked == ["less", "unclear", "more"]
 
 
-def test_a_change_is_told_in_its_direction():
-    assert f"{lab.compare([2, 3], [1, 2]):change}".startswith("rises by 1.00 points")
-    assert f"{lab.compare([1, 2], [2, 3]):change}".startswith("falls by 1.00 points")
+def test_a_difference_is_told_with_its_sign():
+    assert f"{lab.compare([2, 3], [1, 2]):points}" == "+1.00 points (the same in every run)"
+    assert f"{lab.compare([1, 2], [2, 3]):points}".startswith("−1.00 points")
+
+
+def test_a_few_equal_differences_are_not_yet_clear():
+    assert [lab.compare([2] * runs, [1] * runs).sign for runs in (1, 2, 5, 6)] == [0, 0, 0, 1]
+
+
+def test_holms_correction_worked_on_paper():
+    estimates = [Estimate(1, 0, 2, p) for p in (0.04, 0.01, 0.03)]
+    assert [estimate.p for estimate in holm(estimates)] == pytest.approx([0.06, 0.03, 0.06])
 
 
 def test_a_ratio_has_the_interval_of_its_logarithms():

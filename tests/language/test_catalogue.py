@@ -34,7 +34,7 @@ def test_a_notebook_goes_into_chinese_and_back(path, tmp_path):
     assert [cell.source for cell in editions.read(tmp_path / "zh.ipynb", "en").cells] == english
 
 
-def test_a_students_words_stay_and_their_code_still_finds_our_names(tmp_path):
+def test_a_students_words_stay_and_so_does_all_code(tmp_path):
     notebook = nbformat.read(folder.shipped("notebooks") / "05_momentum.ipynb", 4)
     notebook.cells[0].source += "\n\nMy own remark."
     code = "runs[runs.method == 'Momentum'], lab.load('a.csv', label='Momentum'), 'Draft'"
@@ -43,4 +43,4 @@ def test_a_students_words_stay_and_their_code_still_finds_our_names(tmp_path):
     first, *_, heading, own = editions.read(tmp_path / "mine.ipynb", "zh").cells
     assert first.source.startswith("# 加入动量项") and first.source.endswith("My own remark.")
     assert heading.source == "# Momentum"
-    assert own.source == code.replace("== 'Momentum'", '== "动量"')
+    assert own.source == code

@@ -12,6 +12,7 @@ import pytest
 from conftest import bp_lab, pdf_text, snapshot, squeezed
 
 import bp_lab as lab
+from bp_lab.language.prose import mean_sd
 
 AWKWARD = ["<b>x</b>", "$5_$", "#let", "_a", "=1+1", "- y", "1. z", "a--b *c*"]
 
@@ -38,9 +39,9 @@ def full(tmp_path_factory):
 
 def test_the_pdf_holds_the_computed_numbers(full, iris):
     text, runs = pdf_text(full / "report.pdf"), lab.sweep(iris, seed=5).runs
-    assert squeezed(f"the test error {lab.mean_sd(runs.test_error)}%") in text
+    assert squeezed(f"its test error is {mean_sd(runs.test_error)}%") in text
     table = pd.read_csv(full / "tables/ten-runs.csv")
-    assert table["Test error (%)"][:10].tolist() == pytest.approx(
+    assert table["Test error (%): Same split"][:10].tolist() == pytest.approx(
         runs.test_error.tolist(), rel=1e-5
     )
     assert "王喆" in text and "Teacher" not in text and "Reflections" not in text
@@ -91,11 +92,11 @@ def test_a_chinese_lab_with_an_edited_core_and_chosen_chapters(tmp_path):
     for part in (
         "草稿",
         "图1",
-        "要求3",
+        "学习率。",
         "心得体会",
         "Ilearntmuch.",
         "w+0*step",
-        "没有学到有用的规律",
+        "没有哪个学习率明显好于",
     ):
         assert part in text
     assert "要求2" not in text and "Goh" not in text.title()

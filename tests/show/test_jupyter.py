@@ -6,13 +6,12 @@ import shutil
 import subprocess
 import sys
 
-import nbformat
 import psutil
 import pytest
 from conftest import bp_lab, small_lab
 from playwright.sync_api import expect, sync_playwright
 
-from bp_lab.project import config, folder
+from bp_lab.project import config
 from bp_lab.show.playground import Playground
 
 BROWSER = next(
@@ -106,13 +105,3 @@ def test_the_playgrounds_lines_are_valid_settings_and_every_choice_redraws():
         assert ground.picture.value != before
     s = config.parse(re.sub("<[^>]*>", "", ground.lines.value))
     assert (s.hidden, s.activation, s.momentum, s.seed) == (2, "tanh", 0.5, 4)
-
-
-def test_the_notebooks_are_stored_with_their_outputs():
-    for path in folder.shipped("notebooks").glob("*.ipynb"):
-        cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-        forms = {
-            form for cell in cells for output in cell.outputs for form in output.get("data", [])
-        }
-        assert all(cell.execution_count for cell in cells), "run: make refresh"
-        assert "image/png" in forms or path.stem == "09_conclusions"

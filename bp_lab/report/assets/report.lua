@@ -126,7 +126,7 @@ local function figure(block)
   if target == "docx" then
     return { styled("Picture", { picture }), words and styled("Image Caption", words) or nil }
   elseif target == "typst" then
-    local body = wrapped("#lab-figure[", { pandoc.Plain({ picture }) }, "][")
+    local body = wrapped("#lab-figure(" .. tostring(words ~= nil) .. ")[", { pandoc.Plain({ picture }) }, "][")
     return body .. pandoc.Blocks({ pandoc.Plain(words or {}), raw_block("]") })
   end
   if points then picture = raw('<span data-svg="' .. block.svg .. '"></span>') end -- see write_html
@@ -139,8 +139,8 @@ local function tabular(block)
   if not block.caption then return blocks end
   local words = caption("table", block)
   if target == "docx" then return pandoc.Blocks({ styled("Table Caption", words) }) .. blocks end
-  local opening = target == "typst" and { "#lab-caption[", "]" } or { '<p class="caption">', "</p>" }
-  return wrapped(opening[1], { pandoc.Plain(words) }, opening[2]) .. blocks
+  if target == "html" then return wrapped('<p class="caption">', { pandoc.Plain(words) }, "</p>") .. blocks end
+  return wrapped("#lab-table[", { pandoc.Plain(words) }, "][") .. blocks .. pandoc.Blocks(raw_block("]"))
 end
 
 local function equation(formula, key)

@@ -22,6 +22,7 @@
 #show heading: set par(justify: false)
 #show heading: set block(above: 1.6em, below: 1em)
 #show heading.where(level: 1): set text(size: 16pt)
+#show heading: it => if it.level <= 2 { place.flush() + it } else { it }
 #show heading.where(level: 2): set text(size: 13pt)
 #show heading.where(level: 3): set text(size: 11pt, fill: black)
 
@@ -38,13 +39,21 @@
   set par(first-line-indent: 0pt, leading: if zh { 0.7em } else { 0.55em })
   align(center, block(inset: (x: 1.2em), align(left, body)))
 }
-#let lab-figure(picture, words) = block(width: 100%, breakable: false, above: 1.3em, below: 1.4em, {
-  set par(first-line-indent: 0pt)
-  align(center, picture)
-  v(-0.2em)
-  caption-text(words)
-})
-#let lab-caption(words) = block(width: 100%, sticky: true, above: 1.4em, below: 0.7em, caption-text(words))
+// A captioned figure or table floats, so that no page is left short.
+#let floated(body) = place(auto, float: true, clearance: 1.5em, block(width: 100%, body))
+#let lab-figure(captioned, picture, words) = {
+  let body = {
+    set par(first-line-indent: 0pt)
+    align(center, picture)
+    v(-0.2em)
+    caption-text(words)
+  }
+  if captioned { floated(body) } else { block(width: 100%, breakable: false, above: 1.3em, below: 1.4em, body) }
+}
+#let lab-table(words, contents) = context {
+  let body = block(width: 100%, sticky: true, above: 1.4em, below: 0.7em, caption-text(words)) + contents
+  if measure(body, width: 16cm).height < 12cm { floated(body) } else { body }
+}
 #let lab-equation(number, body) = block(width: 100%, grid(
   columns: (2em, 1fr, 2em), align: horizon, [],
   layout(room => {

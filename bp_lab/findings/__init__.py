@@ -1,0 +1,1 @@
+"""What a study shows, in sentences. A finding trains nothing and never reads lab.toml."""

@@ -1,0 +1,126 @@
+"""Other ways to train: an adaptive rate, smaller batches, and the worked answer's recipes."""
+
+import numpy as np
+
+from bp_lab.experiments import stats
+from bp_lab.experiments.study import Study
+from bp_lab.findings import rules
+from bp_lab.findings.arms import Arm, arms, twin
+from bp_lab.findings.finding import Finding, say, why
+from bp_lab.language import _
+
+
+def schedules(study: Study) -> Finding:
+    """Each arm with a schedule, against the same arm at a constant rate."""
+    every = arms(study)
+    changing = sorted((a for a in every if a["schedule"] != "constant"), key=lambda a: a["rate"])
+    found = [(fixed, arm) for arm in changing if (fixed := twin(arm, every, schedule="constant"))]
+    sentences = rules.opening(study)
+    if not found:
+        return Finding(
+            [[*sentences, say("No two of these methods differ in their schedule alone.")]]
+        )
+    for fixed, free in found:
+        sentences.append(outcome(fixed, free))
+    fixed, free = found[0]
+    gap = stats.compare(free.runs.train_error, fixed.runs.train_error)
+    rescued = gap.sign < 0 and -gap.value > rules.few(len(study.split.train))
+    advice = (
+        why("So the schedule makes up for a starting rate that was poorly chosen.")
+        if rescued
+        else ""
+    )
+    return Finding(
+        [[*sentences, *rules.speeds(*found[-1])]],
+        [say("**A changing rate.**"), outcome(fixed, free), advice],
+    )
+
+
+def outcome(fixed: Arm, free: Arm) -> str:
+    return say(
+        "From η = {rate:g}, the {schedule} schedule ends at a mean training error of {free:.2f}%,"
+        " and a constant rate at {fixed:.2f}%.",
+        rate=free["rate"],
+        schedule=_("adaptive") if free["schedule"] == "adaptive" else free["schedule"],
+        free=free.train,
+        fixed=fixed.train,
+    )
+
+
+def batches(study: Study) -> Finding:
+    """The largest batch against the smallest, by epochs and by updates."""
+    samples = len(study.split.train)
+
+    def updates(arm: Arm) -> int:
+        return -(-samples // (arm["batch_size"] or samples))
+
+    whole, small = min(arms(study), key=updates), max(arms(study), key=updates)
+    sentences = rules.opening(study)
+    if whole is small:
+        return Finding([sentences])
+    sentences += rules.speeds(whole, small)
+    by_epochs = rules.speed(whole, small)
+    if by_epochs and not by_epochs.bound:
+        counts = (np.maximum(arm.runs.to_target, 1) * updates(arm) for arm in (whole, small))
+        by_updates = stats.ratio(*counts)
+        sentences.append(
+            say("Counted in updates, it needs {ratio:times} as many.", ratio=by_updates)
+        )
+        alike = whole.differences(small) <= {"batch_size", "epochs"}
+        if alike and by_epochs.sign > 0 and by_updates.high < np.sqrt(by_epochs.value):
+            sentences.append(
+                why(
+                    "So the smaller batch owes its lead mainly to taking {count} steps an epoch,"
+                    " not to taking better ones.",
+                    count=updates(small),
+                )
+            )
+    return Finding([sentences])
+
+
+def single_runs(study: Study, published: dict[str, float]) -> Finding:
+    """How far single runs scatter around published accuracies, which are given by method."""
+    sentences = [rules.departures(study)]
+    for method, accuracy in published.items():
+        own = [arm for arm in arms(study) if arm.shown.get("method") == method]
+        if own:
+            arm = min(own, key=lambda arm: abs(100 - arm.test - accuracy))
+            sentences.append(
+                say(
+                    "The mean nearest to {accuracy:g}% is that of *{name}*, whose single runs range"
+                    " from {low:.1f}% to {high:.1f}%.",
+                    accuracy=accuracy,
+                    name=arm.name,
+                    low=100 - arm.runs.test_error.max(),
+                    high=100 - arm.runs.test_error.min(),
+                )
+            )
+    return Finding([sentences])
+
+
+def binary(study: Study, auc: float) -> Finding:
+    """The first run of a study of two classes, with the area under its ROC curve."""
+    run, loss = study.runs.iloc[0], study.results[0].loss
+    flat = int(np.argmax(np.append(abs(loss - loss[0]) > 0.05 * loss[0], True))) - 1
+    ending = say("The run ends at epoch {epochs} without meeting its tolerance.", epochs=run.epochs)
+    if run.stopped == "plateau":
+        ending = say("The run stops on its tolerance at epoch {epochs}.", epochs=run.epochs)
+    sentences = [
+        rules.guessing(study, {"": run.test_error}),
+        ending,
+        say("Its cost stays within 5% of the starting value until epoch {flat}.", flat=flat),
+        why(
+            "Such small weights pass back almost no gradient, which is why the recipe forbids an"
+            " early stop."
+        )
+        if study.cases.init[0] == "normal" and flat >= 50
+        else "",
+        say(
+            "On {count} test samples the error is {error:.2f}%, and the area under the ROC curve"
+            " {auc:.3f}.",
+            count=len(study.split.test),
+            error=run.test_error,
+            auc=auc,
+        ),
+    ]
+    return Finding([sentences])

@@ -1,0 +1,164 @@
+"""The learning rate."""
+
+from bp_lab.experiments.study import Study
+from bp_lab.findings import rules
+from bp_lab.findings.arms import Arm, families
+from bp_lab.findings.finding import Finding, say, why
+
+CLOSE = 1  # points; a training error this near the lowest counts as good
+
+
+def rates(study: Study) -> Finding:
+    """Training error and speed against the rate."""
+    groups = families(study, "rate")
+    tried = sorted(set(study.cases.rate))
+    opening = [
+        say("The rates tried are η = {rates:all}.", rates=tried),
+        rules.departures(study),
+        rules.diverged(study),
+    ]
+    paragraphs = [[rules.lead(name), *valley(family)] for name, family in groups]
+    paragraphs[0][:0] = opening
+    name, family = groups[0]
+    return Finding(
+        paragraphs, [say("**The rate.**"), rules.lead(name), *lesson(family)], summary(family)
+    )
+
+
+def good(family: list[Arm]) -> list[Arm]:
+    least = min(arm.train for arm in family)
+    return [arm for arm in family if arm.train <= least + CLOSE + 1e-9]
+
+
+def learns(family: list[Arm]) -> bool:
+    split = family[0].study.split
+    bar = rules.guess(split, split.y_train) - rules.few(len(split.train))
+    return min(arm.train for arm in family) < bar
+
+
+def nothing_learnt() -> str:
+    return say(
+        "**Even on the training samples, no rate does much better than always answering with the"
+        " commonest class.**"
+    )
+
+
+def valley(family: list[Arm]) -> list[str]:
+    least, best = min(arm.train for arm in family), good(family)
+    if len(family) == 1:
+        return [
+            say(
+                "At η = {rate:g} the mean training error is {error:.2f}%.",
+                rate=best[0]["rate"],
+                error=least,
+            )
+        ]
+    sentences = [
+        "" if learns(family) else nothing_learnt(),
+        say(
+            "The lowest mean training error is {least:.2f}%, and it is matched to within one point"
+            " at η = {rates:all}.",
+            least=least,
+            rates=[arm["rate"] for arm in best],
+        ),
+    ]
+    for end in family[0], family[-1]:
+        if end not in best:
+            sentences.append(
+                say("At η = {rate:g} it is {error:.2f}%.", rate=end["rate"], error=end.train)
+            )
+    medians = {arm["rate"]: arm.runs.to_target.median() for arm in family if arm.runs.reached.all()}
+    if len(medians) > 1:
+        fastest = rules.lowest(medians)
+        sentences.append(
+            say(
+                "Among the rates at which every run stays on target, the quickest is η ="
+                " {rates:all},"
+                " with a median of {epochs:.0f} epochs.",
+                rates=fastest,
+                epochs=medians[fastest[0]],
+            )
+        )
+    return sentences
+
+
+def worse_ends(family: list[Arm]) -> tuple[bool, bool]:
+    """Whether the smallest rate, and the largest, is more than a few samples from the best."""
+    bar = min(arm.train for arm in family) + max(CLOSE, rules.few(len(family[0].study.split.train)))
+    return family[0].train > bar + 1e-9, family[-1].train > bar + 1e-9
+
+
+def lesson(family: list[Arm]) -> list[str]:
+    if not learns(family):
+        return [nothing_learnt()]
+    best, (small, large) = good(family), worse_ends(family)
+    advice = ""
+    if small and large:
+        wide = (
+            best[-1]["rate"] >= 10 * best[0]["rate"]
+            and best == family[family.index(best[0]) :][: len(best)]
+        )
+        advice = why("A rate can be too small as well as too large.")
+        if wide:
+            advice = why(
+                "A rate can be too small as well as too large, but the good range is wide, so only"
+                " its order of magnitude has to be right."
+            )
+    elif small:
+        advice = why("The smallest rate tried does worse, and none was shown to be too large.")
+    elif large:
+        advice = why("The largest rate tried does worse, and none was shown to be too small.")
+    return [*summary(family), advice]
+
+
+def summary(family: list[Arm]) -> list[str]:
+    if len(family) == 1 or not learns(family):
+        return []
+    return [
+        say(
+            "Of the learning rates tried from {low:g} to {high:g}, the training samples are fitted"
+            " best at η = {rates:all}.",
+            low=family[0]["rate"],
+            high=family[-1]["rate"],
+            rates=[arm["rate"] for arm in good(family)],
+        )
+    ]
+
+
+def steps(study: Study) -> Finding:
+    """Why a rate fails, as far as the course of the loss shows it."""
+    paragraphs = []
+    for name, family in families(study, "rate"):
+        best = min(family, key=lambda arm: arm.train)
+        margin = rules.few(len(study.split.train))
+        sentences = [rules.lead(name)]
+        for arm in family:
+            sentences.append(
+                say(
+                    "At η = {rate:g} the mean training error ends at {error:.2f}%, and the loss"
+                    " rises in {share:.0%} of the epochs.",
+                    rate=arm["rate"],
+                    error=arm.train,
+                    share=arm.rising,
+                )
+            )
+            if (
+                arm.train > best.train + margin
+                and arm["rate"] < best["rate"]
+                and arm.rising < 0.005
+            ):
+                sentences.append(
+                    why("The direction is right, but the steps are too short to get there.")
+                )
+            if (
+                arm.train > best.train + margin
+                and arm["rate"] > best["rate"]
+                and arm.rising > 2 * best.rising + 0.01
+            ):
+                sentences.append(
+                    why("Such steps jump across the valley that they were meant to descend.")
+                )
+        paragraphs.append(sentences)
+    return Finding(
+        [*paragraphs[:-1], [*paragraphs[-1], rules.departures(study), rules.diverged(study)]]
+    )

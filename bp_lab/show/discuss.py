@@ -1,0 +1,77 @@
+"""lab.discuss: each function shows what a study's numbers allow one to say."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from IPython.display import Markdown, display
+
+from bp_lab.findings import claims as published
+from bp_lab.findings import generalisation, method, methods, runs
+from bp_lab.findings import momentum as with_momentum
+from bp_lab.findings import rates as by_rate
+from bp_lab.findings.finding import Finding
+from bp_lab.language.prose import joined
+from bp_lab.project import config, folder
+from bp_lab.show import notebook, summary
+
+
+def shown(find: Callable[..., Finding]) -> Callable[..., None]:
+    @wraps(find)
+    def show(*arguments: Any, **named: Any) -> None:
+        finding = find(*arguments, **named)
+        text = "\n\n".join(filter(None, map(joined, finding.paragraphs)))
+        lines = {"conclusions": joined(finding.conclusion), "abstract": joined(finding.abstract)}
+        if finding.table:
+            notebook.table(*finding.table)
+        display(Markdown(text or " "), metadata={"bp_lab": {"kind": "finding"} | lines})
+
+    return show
+
+
+gradient = shown(method.gradient)
+baseline = shown(method.baseline)
+samples = shown(method.samples)
+split = shown(method.split)
+scaling = shown(method.scaling)
+curve = shown(runs.curve)
+mistakes = shown(runs.mistakes)
+spread = shown(runs.spread)
+rates = shown(by_rate.rates)
+steps = shown(by_rate.steps)
+momentum = shown(with_momentum.momentum)
+momentum_on_splits = shown(with_momentum.momentum_on_splits)
+rate_and_momentum = shown(with_momentum.rate_and_momentum)
+schedules = shown(methods.schedules)
+batches = shown(methods.batches)
+single_runs = shown(methods.single_runs)
+binary = shown(methods.binary)
+peak = shown(published.peak)
+dynamic = shown(published.dynamic)
+xor = shown(published.xor)
+claims = shown(published.claims)
+variants = shown(generalisation.variants)
+stopping = shown(generalisation.stopping)
+decay = shown(generalisation.decay)
+luck = shown(generalisation.luck)
+contest = shown(generalisation.contest)
+
+
+def gathered(kind: str) -> None:
+    """In a build this only marks the place, which is filled once every chapter has run."""
+    text = (
+        ""
+        if notebook.for_report()
+        else summary.from_saved(kind, folder.current(), config.settings())
+    )
+    display(Markdown(text or " "), metadata={"bp_lab": {"kind": kind}})
+
+
+def abstract() -> None:
+    """The main results, from the findings of the other notebooks."""
+    gathered("abstract")
+
+
+def conclusions() -> None:
+    """Each chapter's line for the conclusions."""
+    gathered("conclusions")

@@ -1,0 +1,65 @@
+"""What a study's columns are called in a table's head or on an axis, and how they are printed."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bp_lab.language import _, later
+from bp_lab.language.prose import number
+
+LABELS = {
+    "accuracy": later("Training accuracy (%)"),
+    "activation": later("Activation"),
+    "batch_size": later("Batch size"),
+    "converged": later("Runs converged"),
+    "current_rate": later("Learning rate"),
+    "epoch": later("Epoch"),
+    "epochs": later("Epochs"),
+    "final_loss": later("Final loss"),
+    "hidden": later("Hidden units"),
+    "loss": later("Loss"),
+    "method": later("Method"),
+    "momentum": later("Momentum"),
+    "rate": later("Learning rate"),
+    "reached": later("Runs on target"),
+    "run": later("Run"),
+    "size": later("Network"),
+    "validation_loss": later("Validation loss"),
+    "scaling": later("Scaling"),
+    "schedule": later("Schedule"),
+    "test_accuracy": later("Test accuracy (%)"),
+    "test_error": later("Test error (%)"),
+    "threshold": later("Error threshold"),
+    "to_target": later("Epochs to target"),
+    "train_error": later("Training error (%)"),
+    "updates": later("Updates"),
+    "updates_to_target": later("Updates to target"),
+    "weight_decay": later("Weight decay"),
+}
+SPECS = dict.fromkeys(["rate", "momentum", "weight_decay", "threshold"], "g")
+SPECS |= dict.fromkeys(["epochs", "to_target", "updates_to_target"], ".0f") | {"final_loss": ".4f"}
+
+
+def label(column: Any) -> Any:
+    """What a column of a study is called in the report. Any other name is only translated."""
+    return _(LABELS.get(column, column)) if isinstance(column, str) else column
+
+
+def cells(values: pd.Series, column: Any, decimals: int) -> list[str]:
+    """A table's column. Numbers get fixed decimals, unless they are all tiny or some are huge."""
+    largest = values.abs().max() if values.dtype.kind == "f" else 0
+    spec = SPECS.get(
+        column, ".2g" if 1e-9 < largest < 0.005 or 1e7 < largest < np.inf else f".{decimals}f"
+    )
+
+    def cell(value: Any) -> str:
+        if pd.isna(value):
+            return "–"
+        if column == "method":
+            return _(str(value))
+        if not isinstance(value, float | np.floating):
+            return str(value)
+        return _("not reached") if np.isinf(value) else number(float(value), spec)
+
+    return list(map(cell, values))

@@ -1,0 +1,59 @@
+"""The abstract and the conclusions: the lines that the chapters' findings left in their outputs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from nbformat import NotebookNode
+
+from bp_lab.language import _, editions
+from bp_lab.language.prose import escape, joined, listed
+from bp_lab.project.chapters import FIRST, LAST, chosen, number
+from bp_lab.project.config import Settings
+
+
+def marked(notebook: NotebookNode, kind: str) -> Iterator[NotebookNode]:
+    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    return (o for o in outputs if o.get("metadata", {}).get("bp_lab", {}).get("kind") == kind)
+
+
+def gather(kind: str, notebooks: dict[Path, NotebookNode]) -> str:
+    lines = [
+        (output.metadata.bp_lab[kind], path)
+        for path, notebook in notebooks.items()
+        for output in marked(notebook, "finding")
+        if output.metadata.bp_lab[kind]
+    ]
+    if kind == "abstract":
+        return (
+            joined([_("**Abstract.**"), *dict.fromkeys(line for line, _path in lines)])
+            if lines
+            else ""
+        )
+    link = _("([See that chapter]({file}))")
+    return "\n\n".join(joined([line, link.format(file=quote(path.name))]) for line, path in lines)
+
+
+def complete(notebooks: dict[Path, NotebookNode], chapters: list[Path]) -> None:
+    """Write what these chapters found into the places that the executed notebooks left for it."""
+    found = {path: notebooks[path] for path in chapters if path in notebooks}
+    for kind in "abstract", "conclusions":
+        for output in (o for notebook in notebooks.values() for o in marked(notebook, kind)):
+            output.data["text/markdown"] = gather(kind, found)
+
+
+def from_saved(kind: str, root: Path, s: Settings) -> str:
+    """For Jupyter: from the notebooks as they were last saved."""
+    notebooks = {path: editions.load(path) for path in chosen(root, s)}
+    waiting = [
+        escape(path.stem)
+        for path, notebook in notebooks.items()
+        if number(path) not in (FIRST, LAST)
+        and not any(cell.get("outputs") for cell in notebook.cells)
+    ]
+    note = _(
+        "*This is gathered from the notebooks as they were last saved; a build runs them afresh.*"
+    )
+    if waiting:
+        note = joined([note, _("*Not yet run and saved: {names}.*").format(names=listed(waiting))])
+    return f"{gather(kind, notebooks)}\n\n{note}"

@@ -1,0 +1,94 @@
+"""Any study, however odd, gives whole sentences that do not depend on the order of a list."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_up import NEVER, plain, study, text
+
+import bp_lab as lab
+from bp_lab import language
+from bp_lab.findings import claims, generalisation, methods, momentum, rates, runs
+
+pytestmark = pytest.mark.filterwarnings("error")
+quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
+FINDINGS = [
+    *(runs.curve, runs.spread, rates.rates, rates.steps, methods.schedules, methods.batches),
+    *(momentum.momentum, momentum.momentum_on_splits, momentum.rate_and_momentum),
+    *(generalisation.variants, generalisation.decay, generalisation.stopping),
+    *(claims.peak, claims.dynamic, claims.xor, lambda found: claims.claims(*[found] * 5)),
+]
+
+
+def some(values):
+    return st.lists(st.sampled_from(values), min_size=1, max_size=3)
+
+
+OUTCOMES = {
+    "arrives": some([0, 1, 7, 20, NEVER]),
+    "train": some([0, 4]),
+    "test": some([0, 4, 66, 100]),
+    "stopped": some(["epochs", "diverged"]),
+}
+RATE = st.sampled_from([0.01, 0.5, 2.5, 5, 1000])
+SETTINGS = {
+    "rate": RATE,
+    "momentum": st.sampled_from([0, 0.8, 0.9]),
+    "schedule": st.sampled_from(["constant", "adaptive"]),
+    "weight_decay": st.sampled_from([0, 0.1]),
+    "batch_size": st.sampled_from([0, 1]),
+}
+
+
+@quick
+@given(
+    arms=st.lists(st.fixed_dictionaries(SETTINGS | OUTCOMES), min_size=1, max_size=4),
+    count=st.sampled_from([1, 2, 30]),
+    resplit=st.booleans(),
+    tongue=st.sampled_from(["en", "zh"]),
+)
+def test_every_finding_gives_whole_sentences(arms, count, resplit, tongue):
+    found = study(*arms, runs=count, resplit=resplit, epochs=20)
+    language.use(tongue)
+    for finding in (find(found) for find in FINDINGS):
+        told = text(finding) + plain([*finding.conclusion, *finding.abstract])
+        assert not re.search(r"\b(nan|inf|None)\b|[{}]", told)
+        assert tongue == "en" or not re.search(r"\b(the|of|and|is)\b", told)
+    language.use("en")
+
+
+@quick
+@given(
+    st.lists(
+        st.fixed_dictionaries({"rate": RATE} | OUTCOMES),
+        min_size=1,
+        unique_by=lambda arm: arm["rate"],
+    ),
+    st.data(),
+)
+def test_the_order_of_the_rates_does_not_matter_and_the_numbers_are_the_tables(arms, data):
+    found, shuffled = (
+        study(*order, runs=3, epochs=20) for order in (arms, data.draw(st.permutations(arms)))
+    )
+    assert rates.rates(found) == rates.rates(shuffled) and rates.steps(found) == rates.steps(
+        shuffled
+    )
+    means = found.runs.groupby("rate").train_error.mean()
+    for rate, error in re.findall(
+        r"At η = (\S+) (?:it is|the .*? is) (\S+)%", text(rates.rates(found))
+    ):
+        assert error == f"{means[float(rate)]:.2f}"
+
+
+@quick
+@given(st.fixed_dictionaries(OUTCOMES), st.fixed_dictionaries(OUTCOMES))
+def test_an_exact_ratio_is_given_only_if_every_run_arrives(a, b):
+    found = study({"momentum": 0} | a, {"momentum": 0.9} | b, runs=6, epochs=20)
+    exact = re.search(r"needs [\d.]+ times", text(momentum.momentum(found)))
+    assert bool(exact) == found.runs.reached.all()
+
+
+def test_a_repeated_value_changes_nothing(iris):
+    once, twice = (lab.sweep(iris, 2, rate=r, epochs=9) for r in ([1, 0.5], [1, 0.5, 1.0, 0.5]))
+    assert rates.rates(once) == rates.rates(twice)

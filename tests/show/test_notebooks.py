@@ -1,0 +1,41 @@
+"""The shipped notebooks, as a student meets them in Jupyter."""
+
+import re
+
+import nbformat
+from conftest import bp_lab
+
+import bp_lab as lab
+from bp_lab.project import folder
+from bp_lab.show import summary
+
+PATHS = sorted(folder.shipped("notebooks").glob("*.ipynb"))
+CELLS = [
+    cell for path in PATHS for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"
+]
+
+
+def test_the_code_is_short_and_in_view():
+    lengths = [len(cell.source.splitlines()) for cell in CELLS]
+    assert sum(lengths) <= 800 and max(lengths) <= 22
+    assert not any("jupyter" in cell.metadata for cell in CELLS)
+
+
+def test_the_notebooks_are_stored_with_their_outputs():
+    assert all(cell.execution_count for cell in CELLS), "run: make refresh"
+
+
+def test_every_name_is_documented():
+    manual = "".join(page.read_text("utf-8") for page in folder.shipped("docs").glob("*.md"))
+    used = {
+        name for cell in CELLS for name in re.findall(r"lab\.(?:discuss|draw)\.(\w+)", cell.source)
+    }
+    assert [name for name in lab.__all__ if f"lab.{name}" not in manual] == []
+    assert [name for name in used if f"`{name}(" not in manual] == []
+
+
+def test_in_jupyter_the_conclusions_come_from_the_saved_notebooks(tmp_path):
+    bp_lab("init", ".", cwd=tmp_path)
+    (tmp_path / "notebooks" / PATHS[4].name).write_bytes(PATHS[4].read_bytes())
+    shown = summary.from_saved("conclusions", tmp_path, lab.Settings(chapters=[4, 5, 9]))
+    assert shown.startswith("**The rate.**") and shown.endswith(r"saved: 05\_momentum.*")
