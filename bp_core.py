@@ -5,9 +5,10 @@
 
 Inside, a sample is a column, and a bias is the weight on one more input that is always 1.
 
-Read the code as if for one network. It counts axes from the end (`...` means "any axes before
-these", and `.mT` swaps the last two), so with one more axis in front it trains a whole stack of
-networks at once. Code with `.T` and `[:-1]` is just as right; sweeps are then slower.
+Read the code as if for one network. It also trains a "stack": several independent networks side by
+side, whose arrays have one more axis in front. That is why it counts axes from the end: `...` means
+"any axes before these", `.mT` swaps the last two, and `[..., None]` lines a network's one value up
+with its row of weights. Code with `.T` and `[:-1]` is just as right; sweeps are then slower.
 """
 
 from collections.abc import Callable, Collection
@@ -82,7 +83,7 @@ def cross_entropy(Z: Array, O: Array, T: Array, g: Activation) -> tuple[Value, A
         shifted = Z - Z.max(axis=-2, keepdims=True)
         log_O = shifted - np.log(np.exp(shifted).sum(axis=-2, keepdims=True))
         errors = -T * log_O
-    else:  # -t ln(o) - (1 - t) ln(1 - o), with o = sigmoid(z) put in and no large exp left
+    else:  # -t ln(o) - (1 - t) ln(1 - o) = ln(1 + exp(z)) - t z, arranged so that exp stays small
         errors = np.maximum(Z, 0.0) - T * Z + np.log(1.0 + np.exp(-abs(Z)))
     return errors.sum(axis=(-2, -1)) / N, O - T  # the slope cancels out of delta
 
@@ -123,7 +124,7 @@ def backward(weights: list, A: list, delta: Array, f: Activation) -> list:
         if i > 0:
             delta = weights[i] @ delta  # each unit of the layer below takes its share of the blame
             delta *= f.slope(A[i])
-            delta = delta[..., :-1, :]  # the row of ones is no unit
+            delta = delta[..., :-1, :]  # the row of ones is not a unit, so its delta is dropped
     return gradients
 
 
@@ -163,12 +164,14 @@ def constant(epoch: Epoch) -> tuple[Value, Value]:
 
 
 def adaptive(epoch: Epoch) -> tuple[Value, Value]:
+    """If E fell, raise the rate by 5%. If it rose by over 4%, undo the step and cut it by 30%."""
     keep = epoch.after <= 1.04 * epoch.before
     growth = np.where(epoch.after < epoch.before, 1.05, 1)
     return epoch.rate * np.where(keep, growth, 0.7), keep
 
 
 def dynamic(epoch: Epoch) -> tuple[Value, Value]:
+    """Tang and Tang (2011): longer steps while E is large, and the first rate as it nears 0."""
     return epoch.first_rate * np.exp(2 * epoch.after), True
 
 
@@ -185,7 +188,8 @@ class Network:
         for name, value in weights.items():
             setattr(self, name, np.asarray(value))  # self.W1 = …, self.b1 = …
         check_network(self, list(weights))
-        self.sizes = [W.shape[-2] for W, b in self.layers] + [self.layers[-1][1].shape[-1]]
+        inputs = np.shape(weights["W1"])[-2]
+        self.sizes = [inputs] + [W.shape[-1] for W, b in self.layers]  # such as [4, 10, 3]
 
     def __repr__(self) -> str:
         return f"Network({self.sizes}, {self.activation}, {self.output} output)"
@@ -230,7 +234,7 @@ class Network:
 
 
 def matrices(w: Array, sizes: list[int]) -> list[Array]:
-    """The row w cut into a matrix for each layer."""
+    """The row w cut into a matrix for each layer. They are views: writing to one changes w."""
     weights, start = [], 0
     for inputs, units in pairwise(sizes):
         end = start + (inputs + 1) * units
@@ -304,43 +308,53 @@ def train(
     """Train a copy of the network to give the targets T for the inputs X."""
     config = config or Config()
     task = Task(net, X, T, config, seed, classify)
-    now, rate, memory = task.measure(task.first_w), task.first_rate, task.first_memory
-    running, diverged, epochs = ~(task.goal > now.E), np.False_, np.zeros(task.stack, int)
+    now = task.measure(task.first_w)
+    rate, memory = task.first_rate, task.first_memory
+    running = np.logical_not(task.goal > now.E)
+    diverged, epochs = np.False_, np.zeros(task.stack, int)
     record, saved = [(now.E, now.accuracy, rate)], {0: now.w}
 
     with np.errstate(all="ignore"):  # no warnings: an overflow is reported as "diverged"
         for number in range(1, config.epochs + 1):
-            if not any(running.flat):
+            if not any(running.flat):  # .flat goes through every network's value
                 break
+            epochs = epochs + running  # True counts as 1
             w, memory = task.one_epoch(now, memory, rate)
             trial = task.measure(w)
 
-            # Ask the schedule for the next rate, and whether to keep the step.
+            # Ask the schedule for the next rate, and whether it accepts the step.
             epoch = Epoch(number, task.first_rate, rate, before=now.E, after=trial.E)
-            next_rate, wanted = config.schedule(epoch)
-            wanted = running & np.bool_(wanted)  # a stopped network waits for the rest of its stack
-            diverged = diverged | (wanted & ~np.isfinite(trial.E))
-            keep = wanted & ~diverged
-            if not all(keep.flat):
+            next_rate, accepted = config.schedule(epoch)
+            accepted = running & np.bool_(accepted)  # a network that has stopped takes no step
+            diverged = diverged | (accepted & ~np.isfinite(trial.E))  # & is and, | or, ~ not
+            keep = accepted & ~diverged
+            if not all(keep.flat):  # undo the step, and forget the momentum
                 trial = keep_or_undo(keep, trial, now)
                 memory = np.where(keep[..., None], memory, 0)
                 next_rate = np.where(running & ~diverged, next_rate, rate)
 
             # Record, and stop at the goal or on a plateau.
             plateau = keep & (abs(trial.E - now.E) < task.tolerance) & (number > config.min_epochs)
-            now, rate, epochs = trial, task.for_each_network(next_rate), epochs + running
+            now, rate = trial, task.for_each_network(next_rate)
             record.append((now.E, now.accuracy, rate))
             if number in snapshots:
                 saved[number] = now.w
             running = running & ~(diverged | plateau | (task.goal > now.E))
 
-    loss, accuracy, rates = (np.array(curve).T for curve in zip(*record, strict=True))
-    stopped = np.select(
-        [diverged, task.goal > now.E, running], ["diverged", "goal", "epochs"], "plateau"
-    )
+    stopped = np.where(running, "epochs", "plateau")
+    stopped = np.where(task.goal > now.E, "goal", stopped)
+    stopped = np.where(diverged, "diverged", stopped)
     networks = {number: net.with_vector(saved.get(number, now.w)) for number in snapshots}
-    fit = Fit(net.with_vector(now.w), loss, accuracy, rates, epochs, stopped, networks)
-    return fit if task.stack else fit._replace(epochs=int(epochs), stopped=str(stopped))
+    return as_fit(net.with_vector(now.w), record, epochs, stopped, networks)
+
+
+def as_fit(network: Network, record: list, epochs: Value, stopped: Value, snapshots: dict) -> Fit:
+    loss = np.array([E for E, accuracy, rate in record]).T
+    accuracies = np.array([accuracy for E, accuracy, rate in record]).T
+    rates = np.array([rate for E, accuracy, rate in record]).T
+    if np.ndim(epochs) == 0:  # one network gets a plain number and a plain word
+        epochs, stopped = int(epochs), str(stopped)
+    return Fit(network, loss, accuracies, rates, epochs, stopped, snapshots)
 
 
 def keep_or_undo(keep: Value, trial: State, now: State) -> State:
@@ -361,7 +375,7 @@ class Task:
         require(hasattr(net, "sizes") and hasattr(config, "loss"), "call train(net, X, T, config)")
         self.X = with_ones(columns(X, "X", net.sizes[0]))
         self.T = columns(T, "T", net.sizes[-1]).astype(self.X.dtype)
-        check_task(net, self.X, self.T, config)
+        check_task(net, self.X, self.T, config, seed)
         self.classify: Any = classify or classifier(T)
         self.classes = self.classify(self.T) if self.classify else None
         self.sizes, self.config = net.sizes, config
@@ -369,7 +383,9 @@ class Task:
 
         w = self.first_w = net.vector().astype(self.X.dtype)
         self.stack = w.shape[:-1]  # () for one network
-        self.first_memory = np.zeros_like([w, w, w] if config.optimizer == "adam" else w)
+        self.first_memory = np.zeros_like(w)  # the last step
+        if config.optimizer == "adam":
+            self.first_memory = np.zeros((3, *w.shape), w.dtype)  # its mean, square and count
         self.first_rate = self.for_each_network(config.rate)
         self.goal = self.for_each_network(-np.inf if config.goal is None else config.goal)
         self.tolerance = self.for_each_network(0 if config.tolerance is None else config.tolerance)
@@ -380,11 +396,12 @@ class Task:
         for W in matrices(self.decay, net.sizes):
             W[..., -1, :] = 0  # biases do not decay
         hidden_rate = config.rate if config.hidden_rate is None else config.hidden_rate
-        self.share = self.for_each_weight(np.divide(hidden_rate, config.rate))  # of the rate
-        matrices(self.share, net.sizes)[-1][:] = 1  # the output layer gets the whole rate
+        self.rate_factor = self.for_each_weight(np.divide(hidden_rate, config.rate))
+        matrices(self.rate_factor, net.sizes)[-1][:] = 1  # the output layer gets the whole rate
 
     def for_each_network(self, value: Value) -> Value:
-        return self.X.dtype.type(np.full(self.stack, value))
+        values = np.full(self.stack, value, dtype=self.X.dtype)
+        return values[()]  # for one network, a number rather than an array
 
     def for_each_weight(self, value: Value) -> Array:
         return self.for_each_network(value)[..., None] * np.ones_like(self.first_w)
@@ -408,17 +425,25 @@ class Task:
     def one_epoch(self, now: State, memory: Array, rate: Value) -> tuple:
         """For each batch: gradient, then update."""
         w, size, N = now.w, self.config.batch_size, self.X.shape[-1]
-        rates = rate[..., None] * self.share
-        if size is None or size >= N:
-            return self.move(w, memory, now.gradient, rates)  # `measure` has found the gradient
-        order = np.reshape([one.permutation(N) for one in self.shufflers], (*self.stack, 1, N))
-        X = np.take_along_axis(np.array(self.X, ndmin=order.ndim), order, axis=-1)
-        T = np.take_along_axis(np.array(self.T, ndmin=order.ndim), order, axis=-1)
+        rates = rate[..., None] * self.rate_factor
+        if size is None or size >= N:  # `measure` has already run backprop on all the samples
+            return self.move(w, memory, now.gradient, rates)
+        X, T = self.shuffled()
         for first in range(0, N, size):
             batch = slice(first, first + size)
             E, gradient, O = self.backprop(w, X[..., batch], T[..., batch])
             w, memory = self.move(w, memory, gradient, rates)
         return w, memory
+
+    def shuffled(self) -> tuple[Array, Array]:
+        """The samples in a new random order. Each network of a stack has an order of its own."""
+        orders = [shuffler.permutation(self.X.shape[-1]) for shuffler in self.shufflers]
+        if not self.stack:
+            return self.X[:, orders[0]].copy(), self.T[:, orders[0]].copy()
+        order = np.array(orders)[:, None, :]
+        X = np.take_along_axis(np.array(self.X, ndmin=3), order, axis=-1)
+        T = np.take_along_axis(np.array(self.T, ndmin=3), order, axis=-1)
+        return X, T
 
     def move(self, w: Array, memory: Array, gradient: Array, rates: Array) -> tuple:
         if self.config.optimizer == "adam":
@@ -430,16 +455,16 @@ def classifier(T: Array) -> Callable | None:
     """A function from outputs to class numbers, or None if the targets are not classes."""
     if len(np.unique(T)) != 2:  # classes are coded with two values, such as 0 and 1
         return None
-    codes = np.unique(np.reshape(T, (-1, np.shape(T)[-1])), axis=0)  # a row a class
+    targets = np.unique(np.reshape(T, (-1, np.shape(T)[-1])), axis=0)  # a row a class
 
     def largest(O: Array) -> Array:
         return O.argmax(axis=-2)
 
-    def nearest(O: Array) -> Array:
-        distances = [((O - code[:, None]) ** 2).sum(axis=-2) for code in codes]
+    def nearest(O: Array) -> Array:  # for one output, or a code such as 00, 01, 11
+        distances = [((O - target[:, None]) ** 2).sum(axis=-2) for target in targets]
         return np.argmin(distances, axis=0)
 
-    one_hot = np.all((codes == codes.max()).sum(axis=1) == 1)
+    one_hot = np.all((targets == targets.max()).sum(axis=1) == 1)
     return largest if one_hot else nearest
 
 
@@ -472,15 +497,18 @@ def check_network(net: Network, names: list[str]) -> None:
     for name, value in {"activation": net.activation, "output": net.output}.items():
         require(value in ACTIVATIONS, f"{name} must be one of {list(ACTIVATIONS)}, not {value!r}")
     require(net.activation != "softmax", "activation cannot be softmax, which is for the output")
+    below = None  # the shape of the biases of the layer below
     for n, (W, b) in enumerate(net.layers, start=1):
-        fits = W.ndim in (2, 3) and (n == 1 or W.shape[-2] == net.layers[n - 2][0].shape[-1])
+        fits = W.ndim in (2, 3) and below in (None, W.shape[:-1])
         require(fits, f"W{n} must have a row for each input of its layer, not the shape {W.shape}")
         require(b.shape == W[..., 0, :].shape, f"b{n} must have a value for each column of W{n}")
+        below = b.shape
 
 
 def check_config(config: Config) -> None:
     for name in PER_RUN:
-        value = np.asarray(0 if getattr(config, name) is None else getattr(config, name))
+        unset = getattr(config, name) is None and name in ("hidden_rate", "goal", "tolerance")
+        value = np.asarray(0 if unset else getattr(config, name))
         valid = value.dtype.kind in "iuf" and np.all(np.isfinite(value) & (value >= 0))
         require(valid, f"{name} must be a finite number, not negative")
     require(np.all(np.greater(config.rate, 0)), "rate must be above 0")
@@ -494,17 +522,20 @@ def check_config(config: Config) -> None:
     require(callable(config.schedule), "schedule must be a function, such as adaptive")
 
 
-def check_task(net: Network, X: Array, T: Array, config: Config) -> None:
+def check_task(net: Network, X: Array, T: Array, config: Config, seed: Value) -> None:
     """X and T are already columns."""
     require(np.isfinite(net.vector()).all(), "net must have finite weights")
     require(X.shape[-1] == T.shape[-1], "X and T must have the same number of samples")
     shapes = {name: np.shape(getattr(config, name)) for name in PER_RUN}
-    for name, shape in (shapes | {"X": X.shape[:-2], "T": T.shape[:-2]}).items():
+    for name, shape in (
+        shapes | {"seed": np.shape(seed), "X": X.shape[:-2], "T": T.shape[:-2]}
+    ).items():
         valid = shape in [(), net.vector().shape[:-1]]
         require(valid, f"{name} must be given once, or once for each network of a stack")
     low, bounded = ACTIVATIONS[net.output].low, net.output in ("sigmoid", "tanh", "softmax")
     require(not bounded or low <= T.min() <= T.max() <= 1, f"T must be between {low} and 1")
-    pair = net.output, config.loss
-    require(pair != ("softmax", "squared"), "loss must be cross_entropy with a softmax output")
+    if net.output == "softmax":
+        require(config.loss != "squared", "loss must be cross_entropy with a softmax output")
+        require(np.allclose(T.sum(axis=-2), 1), "T must sum to 1 in each row for a softmax output")
     suits = config.loss != "cross_entropy" or net.output in ("sigmoid", "softmax")
     require(suits, "loss cross_entropy needs a sigmoid or softmax output")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bp_lab.errors import LabError
+from bp_lab.language import _, use
 from bp_lab.project import config, core, folder, upgrading
 from bp_lab.project.chapters import chosen
 
@@ -27,10 +28,12 @@ def parser() -> argparse.ArgumentParser:
         return own
 
     building, starting, reading = command(report), command(init), command(data)
+    command(check)
     command(notebooks)
     command(refresh)
     command(upgrade)
     starting.add_argument("directory", type=Path, metavar="DIR")
+    starting.add_argument("--exercise", action="store_true", help="with blanks to fill in the core")
     reading.add_argument("data", metavar="FILE")
     building.add_argument("--data", metavar="FILE", help=f"or one of {', '.join(config.BUNDLED)}")
     for own in building, reading:
@@ -62,12 +65,32 @@ def report(out: Path | None = None, **overrides: Any) -> None:
         raise
 
 
-def init(directory: Path, language: str = "en") -> None:
+def init(directory: Path, language: str = "en", exercise: bool = False) -> None:
     """make a lab folder of your own"""
     from bp_lab.project.starter import create
 
-    create(directory, language)
-    print(f"Made {directory}. Fill in lab.toml there, then run bp-lab notebooks or bp-lab report.")
+    create(directory, language, exercise)
+    if exercise:
+        told = _("Made {folder}. Run bp-lab notebooks there, and begin with notebook 00.")
+    else:
+        told = _(
+            "Made {folder}. Fill in lab.toml there, then run bp-lab notebooks or bp-lab report."
+        )
+    print(told.format(folder=directory))
+
+
+def check() -> None:
+    """test this folder's bp_core.py, step by step"""
+    root = folder.current()
+    upgrading.require_current(root, notebooks=False)
+    use(config.read(root).language)
+    if not (root / core.FILE).is_file():
+        core.path(root)  # in a lab, this says that the core is missing
+        raise LabError("There is no bp_core.py here. Run bp-lab check in your lab folder.")
+    from bp_lab.checking import checker
+
+    for line in checker.lines():
+        print(line)
 
 
 def data(data: str, test_data: str = "", **options: Any) -> None:

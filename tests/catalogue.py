@@ -8,6 +8,7 @@ from babel.messages.extract import extract_from_file
 from babel.messages.pofile import read_po, write_po
 
 from bp_lab import language
+from bp_lab.checking import exercise
 from bp_lab.language import editions
 from bp_lab.project import folder
 
@@ -40,6 +41,9 @@ def texts():
         for _line, text, *_rest in extract_from_file("python", path, KEYWORDS):
             if text and re.search("[A-Za-z]", re.sub(r"^\{\w+\}$", "", text)):
                 found.setdefault(text, path.relative_to(folder.PACKAGE.parent).as_posix())
+    for text in exercise.remarks(folder.shipped("bp_core.py").read_text("utf-8")):
+        if re.search("[a-z]{2} |[a-z]{4}", text):
+            found.setdefault(text, "bp_core.py")
     return found
 
 

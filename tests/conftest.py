@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from pypdf import PdfReader
 
 import bp_lab as lab
 from bp_lab import language
+from bp_lab.project import folder
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
 
@@ -56,8 +58,10 @@ def small_lab(root, *cells, settings=""):
         nbformat.v4.new_notebook(cells=cells, metadata=KERNEL), root / "notebooks" / "01_mine.ipynb"
     )
     (root / "lab.toml").write_text(settings, "utf-8")
+    if not (root / "bp_core.py").exists():
+        shutil.copy(folder.shipped("bp_core.py"), root)
 
 
-def snapshot(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.name != ".lock")
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+def snapshot(root):
+    files = (path for path in root.rglob("*") if path.is_file() and path.name != ".lock")
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}

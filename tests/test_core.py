@@ -233,6 +233,7 @@ def test_huge_rates_print_nothing(training):
         {"batch_size": 0},
         {"loss": "hinge"},
         {"optimizer": "lbfgs"},
+        {"weight_decay": None},
         {"schedule": "adaptive"},
         {"goal": -1},
     ],
@@ -254,6 +255,16 @@ def test_a_wrong_argument_is_named(training):
         ("loss", (bp.Network.random(4, 3, 3, output="softmax"), X, T)),
         ("loss", (tanh, X, T, bp.Config(loss="cross_entropy"))),
         ("rate", (net, X, T, bp.Config(rate=[1, 2]))),
+        ("seed", (net, X, T, bp.Config(), [1, 2])),
+        (
+            "T",
+            (
+                bp.Network.random(4, 3, 3, output="softmax"),
+                X,
+                T / 2,
+                bp.Config(loss="cross_entropy"),
+            ),
+        ),
     ]:
         with pytest.raises(ValueError, match=f"^{name} "):
             bp.train(*arguments)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from dataclasses import fields
@@ -38,7 +39,11 @@ def test_the_commands_run(tmp_path, iris):
     lines = {line for page in PAGES for text in blocks(page, "sh") for line in text.splitlines()}
     commands = [shlex.split(line, comments=True) for line in sorted(lines)]
     ours = [words[1:] for words in commands if words[0] == "bp-lab"]
-    assert len(ours) > 4 and all(bp_lab(*words, cwd=tmp_path) for words in ours)
+    shutil.copy(ROOT / "bp_core.py", tmp_path)
+    for words in ours:
+        shutil.rmtree("my-lab", ignore_errors=True)
+        assert words == ["notebooks"] or bp_lab(*words, cwd=tmp_path)  # that has a test of its own
+    assert len(ours) > 4
     targets = {target for words in commands if words[0] == "make" for target in words[1:]}
     assert targets <= set(re.findall(r"(?m)^([\w-]+):", (ROOT / "Makefile").read_text("utf-8")))
 

@@ -176,7 +176,7 @@ def decay(study: Study) -> Finding:
                 best=best,
                 count=len(family),
             )
-            if len(family) > 1
+            if len(best) < len(family)
             else "",
         ]
         for arm in dict.fromkeys([weakest, strongest]):

@@ -22,7 +22,7 @@ def schedules(study: Study) -> Finding:
         )
     for fixed, free in found:
         sentences.append(outcome(fixed, free))
-    fixed, free = found[0]
+    fixed, free = max(found, key=lambda pair: abs(pair[0].train - pair[1].train))
     gap = stats.compare(free.runs.train_error, fixed.runs.train_error)
     rescued = gap.sign < 0 and -gap.value > rules.few(len(study.split.train))
     advice = (

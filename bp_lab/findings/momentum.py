@@ -96,7 +96,12 @@ def gain(plain: Arm, heavy: Arm) -> str:
 
 
 def lesson(plain: Arm, heavy: Arm, matched: Arm | None) -> list[str]:
-    return [say("**Momentum.**"), gain(plain, heavy), cause(plain, heavy, matched)]
+    return [
+        say("**Momentum.**"),
+        gain(plain, heavy),
+        cause(plain, heavy, matched),
+        rules.departures(heavy.study),
+    ]
 
 
 def errors(plain: Arm, heavy: Arm) -> list[str]:

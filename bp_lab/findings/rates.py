@@ -21,7 +21,9 @@ def rates(study: Study) -> Finding:
     paragraphs[0][:0] = opening
     name, family = groups[0]
     return Finding(
-        paragraphs, [say("**The rate.**"), rules.lead(name), *lesson(family)], summary(family)
+        paragraphs,
+        [say("**The rate.**"), rules.lead(name), *lesson(family), rules.departures(study)],
+        summary(family),
     )
 
 

@@ -28,7 +28,8 @@ def guess(split: Split, y: np.ndarray) -> float:
 
 def beats_guessing(study: Study, error: float) -> bool:
     y = study.split.y_test
-    return error < guess(study.split, y) - few(len(y))
+    bar = guess(study.split, y)
+    return error < bar - max(few(len(y)), bar / 10)
 
 
 def guessing(study: Study, errors: dict[str, float]) -> str:
@@ -108,9 +109,12 @@ def speeds(a: Arm, b: Arm) -> list[str]:
     """How fast two arms reach the target."""
     found, names = speed(a, b), {"a": a.name, "b": b.name}
     counts = {"i": a.runs.reached.sum(), "j": b.runs.reached.sum(), "runs": len(a.runs)}
-    if not counts["i"] and not counts["j"]:
-        return [say("No run of *{a}* or of *{b}* stays on target.", **names)]
     sentences = []
+    if a["epochs"] != b["epochs"] and (not found or found.bound):
+        lengths = {"i": a["epochs"], "j": b["epochs"]}
+        sentences.append(say("*{a}* was given {i} epochs, and *{b}* {j}.", **names, **lengths))
+    if not counts["i"] and not counts["j"]:
+        return [*sentences, say("No run of *{a}* or of *{b}* stays on target.", **names)]
     if not found or found.bound:
         sentences.append(
             say("*{a}* stays on target in {i} of {runs} runs, and *{b}* in {j}.", **names, **counts)

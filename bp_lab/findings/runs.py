@@ -92,7 +92,7 @@ def mistakes(study: Study, predicted: np.ndarray) -> Finding:
 def spread(study: Study, *others: Study) -> Finding:
     """The mean and SD of independent runs. The first arm is the report's main result."""
     every = [arm for one in (study, *others) for arm in arms(one)]
-    main, tested = every[0], len(study.split.test)
+    main = every[0]
     poor = rules.guessing(study, {"": main.test})
     sentences = [poor, rules.departures(study), *map(errors, every), rules.diverged(study)]
     if main.runs.test_error.nunique() == 1 and len(main.runs) > 1:
@@ -101,23 +101,7 @@ def spread(study: Study, *others: Study) -> Finding:
         )
     fresh = [arm for arm in arms(study) if arm["resplit"] and arm.differences(main) == {"resplit"}]
     luck = wider(main, fresh[0]) if fresh else ""
-    doubt = stats.share(round(main.test * tested / 100), tested)
-    conclusion = [
-        say("**Accuracy.**"),
-        poor,
-        say(
-            "The mean test error is {error:.2f}%. Measured on {tested} samples, such an error only"
-            " places the error on new data between {low:.1f}% and {high:.1f}% (a 95% binomial"
-            " interval).",
-            error=main.test,
-            tested=tested,
-            low=doubt.low,
-            high=doubt.high,
-        ),
-        why("More test samples would therefore sharpen the result more than further runs would.")
-        if doubt.high - doubt.low > 8 * main.runs.test_error.std()
-        else "",
-    ]
+    conclusion = [say("**Accuracy.**"), *([poor] if poor else certainty(main))]
     abstract = say(
         "A {size} network was trained by back-propagation on {name}. Over {runs} runs its test"
         " error is {test}%.",
@@ -127,6 +111,35 @@ def spread(study: Study, *others: Study) -> Finding:
         test=mean_sd(main.runs.test_error),
     )
     return Finding([[*sentences, luck]], conclusion, [abstract, poor])
+
+
+def certainty(arm: Arm) -> list[str]:
+    """What limits the result: the number of test samples, or the starting weights."""
+    tests, tested = arm.runs.test_error, len(arm.study.split.test)
+    doubt = stats.share(round(arm.test * tested / 100), tested)
+    values = {"error": arm.test, "tested": tested, "low": doubt.low, "high": doubt.high}
+    if not tests.between(doubt.low, doubt.high).all():
+        return [
+            say(
+                "The mean test error is {error:.2f}%, but single runs range from {least:.2f}% to"
+                " {most:.2f}%.",
+                error=arm.test,
+                least=tests.min(),
+                most=tests.max(),
+            ),
+            why("So one run says little at these settings."),
+        ]
+    return [
+        say(
+            "The mean test error is {error:.2f}%. Measured on {tested} samples, such an error"
+            " only places the error on new data between {low:.1f}% and {high:.1f}% (a 95%"
+            " binomial interval).",
+            **values,
+        ),
+        why("More test samples would therefore sharpen the result more than further runs would.")
+        if doubt.high - doubt.low > 8 * tests.std()
+        else "",
+    ]
 
 
 def errors(arm: Arm) -> str:

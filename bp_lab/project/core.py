@@ -4,7 +4,6 @@ In this process, an import hook reads the lab folder's file, and reads it again 
 A worker process imports no core: it is sent the code that this process has.
 """
 
-import ast
 import importlib
 import os
 import pickle
@@ -20,14 +19,24 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from bp_lab.errors import LabError
-from bp_lab.project import folder
+from bp_lab.language import _
+from bp_lab.project import authorship, folder
 
 NAME, FILE = "bp_core", "bp_core.py"
 
 
 def path(root: Path) -> Path:
-    """The folder's own core, or else the one that comes with bp-lab."""
-    return root / FILE if (root / FILE).is_file() else folder.shipped(FILE)
+    """The folder's own core, or outside a lab the one that comes with bp-lab."""
+    if (root / FILE).is_file():
+        return root / FILE
+    if folder.is_lab(root) or folder.is_exercise(root):
+        raise LabError(
+            _(
+                "This lab folder has no bp_core.py. Put it back, or copy one from a new folder"
+                " made by bp-lab init."
+            )
+        )
+    return folder.shipped(FILE)
 
 
 class Importer:
@@ -67,9 +76,17 @@ def refresh(always: bool = False) -> None:
     module = sys.modules.get(NAME)
     if module is None:
         return
-    source = getattr(module, "__source__", None)
-    if always or source is None or source != Path(str(module.__file__)).read_bytes():
+    source, file = getattr(module, "__source__", None), Path(str(module.__file__))
+    if source is not None and not file.is_file():
+        path(file.parent)  # in a lab, this raises
+    if always or source is None or source != file.read_bytes():
         importlib.reload(module)
+
+
+def current() -> ModuleType:
+    """The core, as it is saved now."""
+    refresh()
+    return importlib.import_module(NAME)
 
 
 def follow_edits(shell: Any) -> None:
@@ -135,30 +152,17 @@ def is_patched(module: ModuleType) -> bool:
     return list(map(id, parts(module))) != list(map(id, module.__parts__))
 
 
-@lru_cache(maxsize=4)
-def definitions(source: bytes) -> dict[str, str]:
-    """The code of each top-level statement by the name it defines, less comments and docstrings."""
-    tree = ast.parse(source)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
-            node
-        ):
-            del node.body[0]
-    return {name_of(node): ast.dump(node) for node in tree.body}
-
-
-def name_of(statement: ast.stmt) -> str:
-    if isinstance(statement, ast.Assign):
-        return ast.unparse(statement.targets[0])
-    return getattr(statement, "name", None) or ast.unparse(statement)
-
-
 def is_supplied(schedule: Any) -> bool:
     """Whether the loaded core and this schedule are all our code, which is known to broadcast."""
     module = importlib.import_module(NAME)
-    same = definitions(module.__source__) == definitions(folder.shipped(FILE).read_bytes())
+    same = not authorship.changed(module.__source__)
     home = getattr(schedule, "__module__", "")
     return same and not is_patched(module) and home.startswith((NAME, "bp_lab."))
+
+
+def frames_in_core(error: BaseException) -> list[traceback.FrameSummary]:
+    frames = traceback.extract_tb(error.__traceback__)
+    return [frame for frame in frames if Path(frame.filename).name == FILE]
 
 
 @contextmanager
@@ -167,9 +171,10 @@ def explained() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        last = [frame for frame in frames if "numpy" not in Path(frame.filename).parts][-1]
-        if Path(last.filename).name != FILE or last.name == "require":
+        frames = frames_in_core(error)
+        # An argument that the core refuses, or a fault in a schedule, is not the core's fault.
+        if not frames or frames[-1].name == "require" or "schedule(" in str(frames[-1].line):
             raise
+        last = frames[-1]
         place = f"{FILE}, line {last.lineno}, in {last.name}"
         raise LabError(f"{place}: {type(error).__name__}: {error}\n    {last.line}") from None

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent.parent
+EXERCISE = "EXERCISE.md"  # marks an exercise, so that a teacher may replace lab.toml
 VARIABLE = "BP_LAB_FOLDER"  # how a build tells its kernels which lab they work for
 
 
@@ -15,6 +16,10 @@ def current() -> Path:
 
 def is_lab(folder: Path) -> bool:
     return (folder / "lab.toml").is_file() and (folder / "notebooks").is_dir()
+
+
+def is_exercise(folder: Path) -> bool:
+    return (folder / EXERCISE).is_file()
 
 
 def notebooks(folder: Path) -> Path:

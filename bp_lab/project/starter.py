@@ -5,6 +5,7 @@ from pathlib import Path
 import nbformat
 
 from bp_lab import language
+from bp_lab.checking import exercise
 from bp_lab.errors import LabError
 from bp_lab.language import editions
 from bp_lab.project import folder
@@ -25,15 +26,26 @@ notebooks:
 """
 
 
-def create(root: Path, tongue: str) -> None:
+def core_in(tongue: str) -> str:
+    """The supplied core, with its comments in this language."""
     language.use(tongue)
+    return exercise.translated(folder.shipped("bp_core.py").read_text("utf-8"))
+
+
+def create(root: Path, tongue: str, blanks: bool = False) -> None:
+    source = core_in(tongue)
     files = {
         "lab.toml": Settings(language=tongue).to_toml(),
-        "bp_core.py": folder.shipped("bp_core.py").read_text("utf-8"),
+        "bp_core.py": exercise.skeleton(source) if blanks else source,
         "Makefile": MAKEFILE,
     }
+    if blanks:
+        files[folder.EXERCISE] = exercise.instructions()
     for path in sorted(folder.shipped("notebooks").glob("*.ipynb")):
-        files[f"notebooks/{path.name}"] = nbformat.writes(editions.read(path, tongue)) + "\n"
+        notebook = editions.read(path, tongue)
+        if blanks:
+            exercise.lead_through(notebook)
+        files[f"notebooks/{path.name}"] = nbformat.writes(notebook) + "\n"
     if taken := [name for name in files if (root / name).exists()]:
         raise LabError(f"{root / taken[0]} already exists, so nothing was written.")
     (root / "notebooks").mkdir(parents=True, exist_ok=True)

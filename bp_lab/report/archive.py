@@ -39,6 +39,8 @@ def contents(root: Path, s: Settings, data: Data, notebooks: dict[Path, Notebook
     if s.data in BUNDLED:
         table = data.features.assign(**{str(data.labels.name): data.labels.map(inert)})
         files[f"data/{s.data}.csv"] = table.to_csv(index=False).encode("utf-8-sig")
+    if folder.is_exercise(root):
+        files[folder.EXERCISE] = (root / folder.EXERCISE).read_bytes()
     how = _("To make this report again, run: python rebuild.py (Python 3.11 or later).")
     return files | {
         "lab.toml": replace(s, chapters=(), **moved).to_toml(),  # only those chosen are here

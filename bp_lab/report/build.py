@@ -10,12 +10,15 @@ import nbformat
 from nbformat import NotebookNode
 
 from bp_lab import language
+from bp_lab.checking import checker
 from bp_lab.data.table import Data
-from bp_lab.language import editions
+from bp_lab.language import _, editions
 from bp_lab.project import folder
 from bp_lab.project.chapters import chosen, number
 from bp_lab.project.config import Settings
+from bp_lab.report import answers
 from bp_lab.report.archive import contents, write_zip
+from bp_lab.report.credit import credit
 from bp_lab.report.document import assemble
 from bp_lab.report.execute import Kernels
 from bp_lab.report.formats import write_html, write_pdf
@@ -32,20 +35,35 @@ def build(root: Path, s: Settings, out: Path) -> None:
     language.use(s.language)
     with workspace(out) as work:
         with Kernels(root, s, kernel_count(s, len(paths))) as kernels:
-            from bp_lab.data.loading import (  # slow imports, while the kernels start
-                is_iris,
-                load_named,
-            )
+            list(checker.lines())  # no report is written from a wrong core
+            from bp_lab.data import loading  # a slow import, while the kernels start
 
-            data = load_named(s)
-            notebooks = prepare(paths, s.language, is_iris(data))
+            data = loading.load_named(s)
+            notebooks = prepare(paths, s.language, loading.is_iris(data))
             kernels.run(notebooks)
         summary.complete(notebooks, paths)
+        empty = empty_answers(notebooks)
         print("Writing PDF, HTML, Word and zip", flush=True)
         names = write(work, root, s, data, notebooks)
         for path in publish(work, names, out):
             print(f"A file of that name was yours, or had your edits. It is kept as {path}")
+    if empty:
+        print(
+            _("These answers are still empty, so the report leaves them out:"), *empty, sep="\n  "
+        )
     print(f"Wrote {out / REPORTS[0]}, .html, .docx and .zip in {time.perf_counter() - began:.0f} s")
+
+
+def empty_answers(notebooks: dict[Path, NotebookNode]) -> list[str]:
+    found = [
+        (path, nb.cells[i]) for path, nb in notebooks.items() for i in answers.unanswered(nb.cells)
+    ]
+    where = _("{notebook}, cell {cell}")
+    return [
+        where.format(notebook=path.name, cell=cell.metadata.place)
+        + _(" (reflections)") * ("reflections" in editions.tags(cell))
+        for path, cell in found
+    ]
 
 
 def kernel_count(s: Settings, chapters: int) -> int:
@@ -75,7 +93,7 @@ def write(
     work: Path, root: Path, s: Settings, data: Data, notebooks: dict[Path, NotebookNode]
 ) -> list[str]:
     """Write every file of the export into `work`, and name them."""
-    document, files = assemble(notebooks, s)
+    document, files = assemble(notebooks, s, credit(root))
     for name, content in files.items():
         (work / name).parent.mkdir(exist_ok=True)
         (work / name).write_bytes(content)

@@ -21,6 +21,7 @@ from bp_lab.language import _
 from bp_lab.language.editions import tags
 from bp_lab.project.chapters import FIRST, LAST, number
 from bp_lab.project.config import Settings
+from bp_lab.report import answers
 from bp_lab.report.execute import ANSI
 
 Block = dict[str, Any]
@@ -33,6 +34,7 @@ LOOSE_MATHS = re.compile(
 )
 # What a plotting call returns. Any other value that ends a cell is printed.
 PLOT_OBJECT = re.compile(r"<(matplotlib|seaborn|Axes|Figure|\w+Container|a list of)|\bText\(")
+JUPYTER_ONLY, SHOW_CODE = "jupyter-only", "show-code"  # cell tags
 COLUMNS = 104  # of printed text, across the page
 PICTURES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
 
@@ -43,12 +45,18 @@ class ChapterExporter(Exporter):
     def from_notebook_node(self, nb: Any, resources: Any = None, **kw: Any) -> tuple[Any, Any]:
         self.name, self.files = resources["unique_key"], resources["outputs"]
         blocks: list[Block] = []
-        for cell, following in zip(nb.cells, [*nb.cells[1:], None], strict=True):
+        for cell in answers.settled(nb.cells):
             own: list[Block] = []
+            if JUPYTER_ONLY in tags(cell):
+                del cell.metadata["place"]
+                continue
             if cell.cell_type == "markdown":
-                own += self.markdown(cell, following)
+                own += self.markdown(cell)
             elif cell.cell_type == "raw":
                 own.append(printed(cell.source))
+            elif SHOW_CODE in tags(cell):
+                own.append({"kind": "listing", "text": cell.source})
+                own += filter(None, map(self.output, distinct(cell.outputs)))
             elif cell.source.strip():
                 joins = blocks and blocks[-1]["kind"] == "code"  # after a cell with no output
                 earlier = blocks.pop()["text"] + "\n\n" if joins else ""
@@ -58,14 +66,8 @@ class ChapterExporter(Exporter):
             blocks += [block | {"cell": place} for block in own]
         return json.dumps(blocks), resources
 
-    def markdown(self, cell: NotebookNode, following: NotebookNode | None) -> Iterator[Block]:
+    def markdown(self, cell: NotebookNode) -> Iterator[Block]:
         text = cell.source
-        if "reflections" in tags(cell):
-            hint = _("*Write your own thoughts here. The report leaves this out until you do.*")
-            text = text.replace(hint, "").strip()
-            bare = text.startswith("#") and "\n" not in text
-            if bare and (following is None or re.match("##? ", following.source)):
-                return
         for name, bundle in cell.get("attachments", {}).items():
             for path in self.save(bundle).values():
                 text = re.sub(
@@ -144,7 +146,9 @@ def prose(text: str) -> Block:
     return {"kind": "markdown", "text": LOOSE_MATHS.sub(tighten, text)}
 
 
-def assemble(notebooks: dict[Path, NotebookNode], s: Settings) -> tuple[Block, dict[str, bytes]]:
+def assemble(
+    notebooks: dict[Path, NotebookNode], s: Settings, credit: str
+) -> tuple[Block, dict[str, bytes]]:
     """The whole document, and the files of its figures and tables."""
     files: dict[str, bytes] = {}
     chapters: list[Block] = []
@@ -156,10 +160,10 @@ def assemble(notebooks: dict[Path, NotebookNode], s: Settings) -> tuple[Block, d
             heading = prose("# " + _("Experiments and results"))
             chapters.append({"name": "", "shift": 0, "blocks": [heading]})
         chapters.append({"name": path.name, "shift": int(experiment), "blocks": blocks})
-    return {"chapters": chapters, **front_matter(s)}, files
+    return {"chapters": chapters, **front_matter(s, credit)}, files
 
 
-def front_matter(s: Settings) -> Block:
+def front_matter(s: Settings, credit: str) -> Block:
     cover = [
         [_("Name"), s.name],
         [_("Student number"), s.student_number],
@@ -167,10 +171,14 @@ def front_matter(s: Settings) -> Block:
         [_("Teacher"), s.teacher],
         [_("Date"), s.date],
     ]
+    title = _("Training a Single-Hidden-Layer Network by Back-Propagation")
+    if isinstance(s.hidden, tuple) and len(s.hidden) > 1:
+        title = _("Training a Feed-Forward Network by Back-Propagation")
     words = {
-        "title": s.title or _("Training a Single-Hidden-Layer Network by Back-Propagation"),
+        "title": s.title or title,
         "kind": _("Laboratory Report"),
         "draft": _("Draft: few runs and epochs") if s.quick else "",
+        "credit": credit,
         "contents": _("Contents"),
         "code": _("Code"),
     }

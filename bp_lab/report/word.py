@@ -28,6 +28,7 @@ STYLES = {
     "Cover Kind": (SANS, 16, CENTRE, 130, 18),
     "Cover Title": (SANS, 24, CENTRE, 0, 90),
     "Cover Line": (SERIF, 13, CENTRE, 4, 4),
+    "Cover Credit": (SERIF, 9.5, CENTRE, 60, 0),
     "Contents Title": (SANS, 16, LEFT, 0, 12),
     "Contents 1": (SANS, 11, LEFT, 8, 2),
     "Contents 2": (SERIF, 11, LEFT, 2, 2),

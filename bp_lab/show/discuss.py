@@ -10,18 +10,24 @@ from bp_lab.findings import claims as published
 from bp_lab.findings import generalisation, method, methods, runs
 from bp_lab.findings import momentum as with_momentum
 from bp_lab.findings import rates as by_rate
-from bp_lab.findings.finding import Finding
+from bp_lab.findings.finding import Finding, Why
 from bp_lab.language.prose import joined
 from bp_lab.project import config, folder
 from bp_lab.show import notebook, summary
+
+
+def told(sentences: list[str]) -> str:
+    """A paragraph. In an exercise lab it has the numbers, and leaves the why to the student."""
+    exercise = folder.is_exercise(folder.current())
+    return joined(text for text in sentences if not (exercise and isinstance(text, Why)))
 
 
 def shown(find: Callable[..., Finding]) -> Callable[..., None]:
     @wraps(find)
     def show(*arguments: Any, **named: Any) -> None:
         finding = find(*arguments, **named)
-        text = "\n\n".join(filter(None, map(joined, finding.paragraphs)))
-        lines = {"conclusions": joined(finding.conclusion), "abstract": joined(finding.abstract)}
+        text = "\n\n".join(filter(None, map(told, finding.paragraphs)))
+        lines = {"conclusions": told(finding.conclusion), "abstract": told(finding.abstract)}
         if finding.table:
             notebook.table(*finding.table)
         display(Markdown(text or " "), metadata={"bp_lab": {"kind": "finding"} | lines})

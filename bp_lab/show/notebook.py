@@ -15,6 +15,7 @@ from IPython import get_ipython
 from IPython.display import Markdown, display
 
 from bp_lab import language as languages
+from bp_lab.checking import checker
 from bp_lab.errors import LabError
 from bp_lab.language import _
 from bp_lab.language.prose import fill, joined
@@ -43,14 +44,18 @@ def say(*sentences: str, **values: Any) -> None:
         display(Markdown(text))
 
 
-def caption(kind: str, key: str, word: str, text: str) -> None:
+def caption(kind: str, key: str | None, word: str, text: str) -> None:
+    """With no key there is no number, and the caption is a plain paragraph."""
+    if key is None:
+        display(Markdown(text))
+        return
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", key, re.ASCII):
         raise LabError(f"A {kind} key is a short name such as my-{kind}, not {key!r}.")
     shown = f'<span id="{kind}-{key}"></span>**{word}** {text}'
     display(Markdown(shown), metadata={"bp_lab": {"kind": "caption"}})
 
 
-def figure(key: str, text: str, **values: Any) -> None:
+def figure(key: str | None, text: str, **values: Any) -> None:
     """Show the current figure with a caption. A link to #figure-KEY refers to it."""
     if not plt.get_fignums():
         raise LabError(
@@ -63,14 +68,14 @@ def figure(key: str, text: str, **values: Any) -> None:
     bundle = {"image/png": base64.b64encode(theme.render(drawn, "png")).decode("ascii")}
     if for_report():
         bundle["image/svg+xml"] = theme.render(drawn, "svg").decode("utf-8")
-    about = {"kind": "figure", "key": key, "caption": text}
+    about = {"bp_lab": {"kind": "figure", "key": key, "caption": text}} if key is not None else {}
     size = {"width": round(110 * drawn.get_figwidth())}
-    display(bundle, raw=True, metadata={"bp_lab": about, "image/png": size})
+    display(bundle, raw=True, metadata=about | {"image/png": size})
     caption("figure", key, _("Figure"), text)
 
 
 def table(
-    key: str,
+    key: str | None,
     text: str,
     frame: pd.DataFrame,
     most: int | None = None,
@@ -79,7 +84,7 @@ def table(
 ) -> None:
     """Show a table, or its first `most` rows, with a caption. All goes into tables/KEY.csv."""
     text = fill(_(text), values)
-    if most is not None and len(frame) > most:
+    if key and most is not None and len(frame) > most:
         rest = _("The first {most} of {count} rows are shown; tables/{key}.csv has them all.")
         text = joined([text, fill(rest, {"most": most, "count": len(frame), "key": key})])
     about = {"kind": "table", "key": key, "caption": text}
@@ -87,7 +92,14 @@ def table(
         about["csv"] = tables.as_csv(frame)
     caption("table", key, _("Table"), text)
     html = tables.as_html(frame.iloc[:most], decimals)
-    display({"text/html": html}, raw=True, metadata={"bp_lab": about})
+    display({"text/html": html}, raw=True, metadata={"bp_lab": about} if key else {})
+
+
+def check(last: str | None = None) -> None:
+    """Test the core step by step, up to the function called `last`. A wrong step stops the cell."""
+    languages.use(config.settings().language)
+    for line in checker.lines(last):
+        print(line)
 
 
 def source(*objects: Any) -> None:

@@ -104,6 +104,11 @@ def test_guessing_is_said_first_and_only_of_guessing():
     assert "no better" not in text(runs.spread(study({"test": [20, 35]}, runs=2)))
 
 
+def test_no_interval_is_given_for_runs_that_fall_outside_it():
+    assert "between 0.8% and 11.2%" in plain(runs.spread(study({"test": [3, 5]})).conclusion)
+    assert "range from 4.00% to 36.00%" in plain(runs.spread(study({"test": [4, 36]})).conclusion)
+
+
 def test_nothing_is_ranked_among_classifiers_that_guess():
     errors = pd.DataFrame({"Tuned": [67, 68] * 15, "LDA": [80, 82] * 15})
     found = text(generalisation.contest(study({}), errors))

@@ -78,8 +78,10 @@ def test_the_export_gives_away_no_path(full):
 def test_a_chinese_lab_with_an_edited_core_and_chosen_chapters(tmp_path):
     root = new_lab(tmp_path / "我的 实验", "chapters = [4, 6, 9]\nquick = true", "zh")
     core = root / "bp_core.py"
-    frozen = core.read_text("utf-8").replace("return w + step, step", "return w + 0 * step, step")
-    core.write_text(frozen, "utf-8")
+    own = "def frozen(epoch):\n    return 0 * epoch.rate, False\n"
+    core.write_text(core.read_text("utf-8") + own, "utf-8")
+    path = root / "notebooks/04_learning_rate.ipynb"
+    path.write_text(path.read_text("utf-8").replace('\\"constant\\"', '\\"frozen\\"'), "utf-8")
     path = root / "notebooks/09_conclusions.ipynb"
     notebook = nbformat.read(path, 4)
     next(
@@ -95,7 +97,8 @@ def test_a_chinese_lab_with_an_edited_core_and_chosen_chapters(tmp_path):
         "学习率。",
         "心得体会",
         "Ilearntmuch.",
-        "w+0*step",
+        "0*epoch.rate",
+        "编写或修改的部分：frozen",
         "没有哪个学习率明显好于",
     ):
         assert part in text

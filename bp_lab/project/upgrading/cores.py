@@ -4,7 +4,7 @@ import ast
 import re
 
 from bp_lab.errors import LabError
-from bp_lab.project import core, folder
+from bp_lab.project import core
 from bp_lab.project.upgrading.statements import Statement, sources_of, statements, unbound, without
 
 # These take the same arguments and mean the same as they did.
@@ -19,9 +19,8 @@ def {key}_loss(Z, O, T, g):
 LOSSES["{name}"] = {key}_loss'''
 
 
-def merge_core(source: str, released: str) -> tuple[str, list[str]]:
+def merge_core(source: str, released: str, merged: str) -> tuple[str, list[str]]:
     """Today's core with the student's additions, and what could not be carried over."""
-    merged = folder.shipped(core.FILE).read_text("utf-8")
     try:
         theirs = statements(source.replace("\r\n", "\n"))
     except SyntaxError as error:

@@ -7,8 +7,6 @@ from functools import cached_property
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from bp_lab.project.core import name_of
-
 
 @dataclass(eq=False)
 class Statement:
@@ -22,7 +20,9 @@ class Statement:
 
     @property
     def name(self) -> str:
-        return name_of(self.node)
+        if isinstance(self.node, ast.Assign):
+            return ast.unparse(self.node.targets[0])
+        return getattr(self.node, "name", None) or ast.unparse(self.node)
 
     @cached_property
     def writes(self) -> set[str]:

@@ -10,7 +10,7 @@ import nbformat
 
 from bp_lab.errors import LabError
 from bp_lab.language import editions
-from bp_lab.project import config, core, folder
+from bp_lab.project import config, core, folder, starter
 from bp_lab.project.decoding import NOTEPAD, decode
 from bp_lab.project.upgrading import RELEASED, has_old_core, is_old_notebook
 from bp_lab.project.upgrading.cores import merge_core
@@ -55,7 +55,10 @@ def planned(root: Path) -> tuple[dict[Path, str], list[str]]:
             files[path] = nbformat.writes(notebook) + "\n"
     if has_old_core(root):
         source = decode((root / core.FILE).read_bytes(), core.FILE, usual=NOTEPAD)[0]
-        files[root / core.FILE], lost = merge_core(source, released[f"en/{core.FILE}"])
+        today = starter.core_in(
+            "zh" if re.search(r"""(?m)^language *= *["']zh""", settings) else "en"
+        )
+        files[root / core.FILE], lost = merge_core(source, released[f"en/{core.FILE}"], today)
         notes += [f"{core.FILE}: {note}" for note in lost]
     if unmarked:  # last, so that the mark means that all is done
         files[root / "lab.toml"] = f"format = {config.FORMAT}\n\n" + settings.replace("\r\n", "\n")

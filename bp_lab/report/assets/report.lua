@@ -223,6 +223,8 @@ local function read_block(block, chapter, words)
     if target ~= "html" then return {} end
     local code = pandoc.CodeBlock(block.text, { class = "python" })
     return wrapped("<details><summary>" .. words.code .. "</summary>", { code }, "</details>")
+  elseif block.kind == "listing" then
+    return { pandoc.CodeBlock(block.text, { class = "python" }) }
   elseif block.kind == "text" then
     return block.text ~= "" and { pandoc.CodeBlock(block.text) } or {}
   end
@@ -247,6 +249,7 @@ local function word_front(document)
     blocks:insert(styled("Cover Line", { pandoc.Strong(row[1]), "\u{2003}", row[2] }))
   end
   if words.draft ~= "" then blocks:insert(styled("Cover Line", words.draft)) end
+  blocks:insert(styled("Cover Credit", words.credit))
   blocks:insert(styled("Contents Title", words.contents))
   local opening, closing = field('TOC \\o "1-2" \\h')
   for index, entry in ipairs(contents) do

@@ -109,6 +109,7 @@ $for(cover)$
 $endfor$
   )
   v(1.2fr)
+  block(width: 85%, text(size: 9.5pt, fill: luma(60), hyphenate: false)[$credit$])
 })
 
 #page({

@@ -1,0 +1,1 @@
+"""Whether a student's core is right, and the exercise of writing it."""

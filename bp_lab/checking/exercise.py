@@ -1,0 +1,95 @@
+"""The core as a lab gets it: with comments in its language, and blanks for an exercise."""
+
+import ast
+import io
+import re
+import tokenize
+
+from nbformat import NotebookNode, v4
+
+from bp_lab.checking.steps import STEPS, Step
+from bp_lab.language import _
+
+WIDTH = 96  # columns of a docstring's text, where a Chinese character takes two
+ASIDE = ["bp-lab", "jupyter-only"]
+
+
+def remarks(source: str) -> list[str]:
+    """The comments and the paragraphs of the docstrings: the core's entries in the catalogue."""
+    found = []
+    for token in tokenize.generate_tokens(io.StringIO(source).readline):
+        if token.type == tokenize.COMMENT:
+            found.append(token.string)
+        elif token.type == tokenize.STRING and token.string.startswith('"""'):
+            found += [text.strip() for text in token.string.strip('"').split("\n\n")]
+    return found
+
+
+def translated(source: str) -> str:
+    texts = sorted(remarks(source), key=len, reverse=True)
+    return re.sub("|".join(map(re.escape, texts)), lambda match: _(match[0]), source)
+
+
+def wrapped(text: str) -> list[str]:
+    lines = [""]
+    for word in re.findall(r"\s*(?:[!-~]+|\S)[，。；：）]*", text):
+        longer = lines[-1] + word
+        if sum(1 + (not letter.isascii()) for letter in longer) > WIDTH:
+            lines.append(word.lstrip())
+        else:
+            lines[-1] = longer
+    return lines
+
+
+def blank(step: Step) -> list[str]:
+    """The body of a function that is left to the student."""
+    title = _("Equation ({number}) in notebook 00.").format(number=step.equations)
+    about = [
+        _("Shapes: {text}").format(text=_(step.shapes)),
+        _("Hint: {text}").format(text=_(step.hint)),
+    ]
+    docstring = [f'"""{title}', "", *(line for text in about for line in wrapped(text)), '"""']
+    return [
+        *docstring,
+        "raise NotImplementedError  # " + _("write your code in place of this line"),
+    ]
+
+
+def skeleton(source: str) -> str:
+    """The core with the body of each step's function left blank."""
+    lines, steps = source.split("\n"), {step.name: step for step in STEPS}
+    for node in reversed(ast.parse(source).body):
+        if isinstance(node, ast.FunctionDef) and node.name in steps:
+            body = [f"    {line}".rstrip() for line in blank(steps[node.name])]
+            lines[node.body[0].lineno - 1 : node.end_lineno] = body
+    return "\n".join(lines)
+
+
+def lead_through(notebook: NotebookNode) -> None:
+    """Put a task and its check after each explanation, in the notebook that has them."""
+    for step in reversed(STEPS):
+        ids = [cell.id for cell in notebook.cells]
+        if step.after in ids:
+            task = _(
+                "**Your turn.** In [bp_core.py](../bp_core.py), write `{name}` from equation"
+                " ({number}); its docstring has the shapes and a hint. Save the file, and run the"
+                " next cell."
+            ).format(name=step.name, number=step.equations)
+            cells = v4.new_markdown_cell(task), v4.new_code_cell(f'lab.check("{step.name}")')
+            for cell, part in zip(cells, ("task", "check"), strict=True):
+                cell.id, cell.metadata["tags"] = f"{step.name}-{part}", ASIDE
+            place = ids.index(step.after) + 1
+            notebook.cells[place:place] = cells
+
+
+def instructions() -> str:
+    return _(
+        "# The exercise\n\n"
+        "1. Run `bp-lab notebooks`, and open notebook 00. It leads you through the blanks in"
+        " `bp_core.py`.\n"
+        "2. Run `bp-lab check` until it says that the core is right.\n"
+        "3. Run notebooks 01 to 05, and answer their questions. Write your reflections in 09.\n"
+        "4. Put your name and a seed of your own in `lab.toml`, and run `bp-lab report`.\n\n"
+        "This file marks the folder as an exercise, so the report gives the numbers and leaves the"
+        " explanations to you.\n"
+    )

@@ -1,0 +1,58 @@
+"""Which parts of a core are as bp-lab supplied them.
+
+supplied.json has a fingerprint of each. The shipped file cannot serve, since in a clone it is the
+one that the student edits. tests/fingerprints.py writes it.
+"""
+
+import ast
+import hashlib
+import io
+import json
+import tokenize
+from functools import lru_cache
+from pathlib import Path
+
+SUPPLIED = Path(__file__).with_name("supplied.json")
+REST = ""  # the name for all that stands outside the functions and classes
+
+
+def code_lines(source: bytes) -> list[str]:
+    """Each line, without its comment."""
+    text = source.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    lines = text.split("\n")
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        if token.type == tokenize.COMMENT:
+            lines[token.start[0] - 1] = lines[token.start[0] - 1][: token.start[1]]
+    return [line.rstrip() for line in lines]
+
+
+@lru_cache(maxsize=4)
+def fingerprints(source: bytes) -> dict[str, str]:
+    """A hash of the code of each function, class and method, less comments and docstrings."""
+    lines = code_lines(source)
+    owners: list[str | None] = [REST] * len(lines)
+
+    def claim(node: ast.Module | ast.ClassDef | ast.FunctionDef, prefix: str) -> None:
+        if ast.get_docstring(node) is not None:
+            assign(node.body[0], None)
+        for part in node.body if not isinstance(node, ast.FunctionDef) else []:
+            if isinstance(part, ast.ClassDef | ast.FunctionDef):
+                assign(part, prefix + part.name)
+                claim(part, f"{prefix}{part.name}.")
+
+    def assign(node: ast.stmt, owner: str | None) -> None:
+        for number in range(node.lineno - 1, node.end_lineno or 0):
+            owners[number] = owner
+
+    claim(ast.parse(source), "")
+    texts: dict[str, str] = {}
+    for owner, line in zip(owners, lines, strict=True):
+        if owner is not None and line:
+            texts[owner] = texts.get(owner, "") + line + "\n"
+    return {name: hashlib.sha256(text.encode()).hexdigest()[:12] for name, text in texts.items()}
+
+
+def changed(source: bytes) -> list[str]:
+    """The names of the parts that were added or changed, in their order in the file."""
+    supplied = json.loads(SUPPLIED.read_bytes())
+    return [name for name, mark in fingerprints(source).items() if supplied.get(name) != mark]

@@ -1,0 +1,157 @@
+"""One update of a small network, with every number shown. The core computes them all."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from IPython import get_ipython
+from matplotlib.axes import Axes
+
+import bp_core as bp
+from bp_lab.errors import LabError
+from bp_lab.language import _
+from bp_lab.language.prose import number
+from bp_lab.show import notebook, theme
+
+MOST_DRAWN = 3  # units in a layer; a larger network gets only the table
+
+
+class Worked(NamedTuple):
+    units: pd.DataFrame  # by unit: z, a and delta
+    weights: pd.DataFrame  # by unit and source: weight, gradient and new
+    before: float  # the sample's error
+    after: float
+    network: bp.Network  # with the new weights
+
+    def _ipython_display_(self) -> None:
+        """It has been shown already."""
+
+
+def unit_names(sizes: list[int]) -> list[list[str]]:
+    hidden = ["h" + "′" * layer for layer in range(len(sizes) - 2)]
+    letters = zip(["x", *hidden, "o"], sizes, strict=True)
+    return [[f"{letter}{n}" for n in range(1, size + 1)] for letter, size in letters]
+
+
+def work_out(net: bp.Network, x: Any, t: Any, rate: float, loss: str) -> Worked:
+    for name, values, size in ("x", x, net.sizes[0]), ("t", t, net.sizes[-1]):
+        if np.size(values) != size or net.vector().ndim > 1:
+            raise LabError(f"{name} must be one sample, with {size} numbers, for one network.")
+    config = bp.Config(rate=rate, loss=loss, epochs=1)
+    X, T = np.reshape(x, (1, -1)).astype(float), np.reshape(t, (1, -1))
+    task, fit = bp.Task(net, X, T, config), bp.train(net, X, T, config)
+    vectors = task.first_w, task.measure(task.first_w).gradient, fit.network.vector()
+    old, gradients, new = (bp.matrices(vector, net.sizes) for vector in vectors)
+    names, units, weights = unit_names(net.sizes), {}, {}
+    for layer in range(net.depth):
+        last = task.g if layer == net.depth - 1 else task.f
+        _inputs, z, a = bp.forward(old[: layer + 1], task.X, task.f, last)
+        for j, unit in enumerate(names[layer + 1]):
+            # A bias multiplies 1, so for one sample its gradient is the unit's delta.
+            units[unit] = z[j, 0], a[j, 0], gradients[layer][-1, j]
+            for i, source in enumerate([*names[layer], "1"]):
+                weights[unit, source] = [matrix[layer][i, j] for matrix in (old, gradients, new)]
+    return Worked(
+        pd.DataFrame(units, index=["z", "a", "delta"]).T,
+        pd.DataFrame(weights, index=["weight", "gradient", "new"]).T,
+        float(fit.loss[0]),
+        float(fit.loss[-1]),
+        fit.network,
+    )
+
+
+def as_table(worked: Worked) -> pd.DataFrame:
+    """A row a weight, with each unit's own numbers beside its first."""
+    units = worked.weights.index.get_level_values(0)
+    own = worked.units.loc[units].map(lambda value: number(value, ".4f"))
+    own[units.duplicated()] = ""
+    heads = [
+        _("Net input"),
+        _("Output"),
+        "δ",
+        _("From"),
+        _("Weight"),
+        _("Gradient"),
+        _("New weight"),
+    ]
+    sources = [
+        _("bias") if name == "1" else name for name in worked.weights.index.get_level_values(1)
+    ]
+    columns = [*own.to_numpy().T, sources, *worked.weights.to_numpy().T]
+    names = pd.Index(units.where(~units.duplicated(), ""), name=_("Unit"))
+    return pd.DataFrame(dict(zip(heads, columns, strict=True)), index=names)
+
+
+def draw(ax: Axes, worked: Worked, sizes: list[int], x: Any) -> None:
+    names = unit_names(sizes)
+    place = {
+        name: (n, (len(layer) - 1) / 2 - i)
+        for n, layer in enumerate(names)
+        for i, name in enumerate(layer)
+    }
+    box = {"boxstyle": "round,pad=0.4", "facecolor": "white", "linewidth": 1.2}
+    middle: dict[str, Any] = {"ha": "center", "va": "center", "size": 7.5}
+
+    def change(row: pd.Series) -> str:
+        return f"{number(row.weight, '.4g')} → {number(row.new, '.4f')}"
+
+    for (unit, source), row in worked.weights.iterrows():
+        if source != "1":
+            (x0, y0), (x1, y1) = place[source], place[unit]
+            ax.plot([x0, x1], [y0, y1], color="0.6", linewidth=0.8, zorder=1)
+            crossed = y0 != y1 and len(names[x1]) > 1  # its middle may be another line's too
+            along = 0.3 if crossed else 0.45
+            label = {"bbox": {"fc": "white", "lw": 0, "pad": 1}} | middle
+            ax.text(x0 + along, y0 + along * (y1 - y0), change(row), **label)
+    for name, value in zip(names[0], np.ravel(x), strict=True):
+        ax.text(
+            *place[name],
+            f"{name} = {number(float(value), 'g')}",
+            bbox=box | {"ec": theme.COLOURS[0]},
+            **middle,
+        )
+    for name, row in worked.units.iterrows():
+        values = [
+            f"{symbol} = {number(value, '.4f')}" for symbol, value in zip("zaδ", row, strict=True)
+        ]
+        text = "\n".join([str(name), *values, f"b: {change(worked.weights.loc[name, '1'])}"])
+        ax.text(
+            *place[name], text, bbox=box | {"ec": theme.COLOURS[1 + (name[0] == "o")]}, **middle
+        )
+    ax.set(xlim=(-0.2, len(sizes) - 0.7), ylim=(-max(sizes) / 2, max(sizes) / 2))
+    ax.set_axis_off()
+
+
+def one_step(
+    net: bp.Network,
+    x: Any,
+    t: Any,
+    rate: float = 0.5,
+    loss: str = "squared",
+    key: str | None = None,
+) -> Worked:
+    """Show one update of this network for the sample x with the target t, and return its numbers.
+
+    With a `key`, the drawing and the table are numbered in the report.
+    """
+    worked = work_out(net, x, t, rate, loss)
+    error = _("The sample's error goes from {before:.4f} to {after:.4f}.").format(
+        **worked._asdict()
+    )
+    if get_ipython() is None:
+        print(as_table(worked).to_string(float_format="{:.4f}".format), error, sep="\n")
+        return worked
+    if max(net.sizes) <= MOST_DRAWN and net.depth <= 2:
+        draw(theme.panels(height=1.05 * max(*net.sizes, 2)), worked, net.sizes, x)
+        notebook.figure(
+            key, _("One update. Each weight, and each bias b, is shown before and after it.")
+        )
+    caption = _("The update for x = {x:g} and t = {t:g}, at η = {rate:g}.")
+    values = {
+        "x": np.ravel(x).astype(float).tolist(),
+        "t": np.ravel(t).astype(float).tolist(),
+        "rate": rate,
+    }
+    notebook.table(key, caption, as_table(worked), decimals=4, **values)
+    notebook.say(error)
+    return worked
