@@ -171,7 +171,7 @@ def adaptive(epoch: Epoch) -> tuple[Value, Value]:
 
 
 def dynamic(epoch: Epoch) -> tuple[Value, Value]:
-    """Tang and Tang (2011): longer steps while E is large, and the first rate as it nears 0."""
+    """Longer steps while E is large, and the first rate as it nears 0."""
     return epoch.first_rate * np.exp(2 * epoch.after), True
 
 

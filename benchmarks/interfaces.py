@@ -1,7 +1,5 @@
 """What a user waits for: commands, chapters, export formats, tuning and the playground."""
 
-import contextlib
-import io
 import re
 import sys
 import tempfile
@@ -11,8 +9,6 @@ from pathlib import Path
 from measuring import command, timed
 
 import bp_lab as lab
-from bp_lab.report import build, chapters, formats, word
-from bp_lab.report.execute import Kernels
 from bp_lab.show import theme
 from bp_lab.show.playground import Playground
 
@@ -28,7 +24,6 @@ def rows():
         yield ["`bp-lab report`: every chapter and format", f"{seconds:.1f}", f"{peak:.0f}"]
         for chapter, seconds in sorted(re.findall(r"\] (\w+) \((.*) s\)", output)):
             yield [f"… notebook {chapter}, two at a time", seconds, ""]
-        yield from each_format(root)
         for text, label in [
             ('language = "zh"', "`bp-lab report`, in Chinese"),
             ("chapters = [0, 1, 2, 3, 4, 5, 9]", "`bp-lab report`, required chapters"),
@@ -50,19 +45,3 @@ def rows():
         values = cycle(controls[name].options)
         ((seconds, _),) = timed(lambda c=controls[name], v=values: setattr(c, "value", next(v)))
         yield [f"Playground redraw after a change of {name}", f"{seconds:.2f}", ""]
-
-
-def each_format(root):
-    s, work, place = lab.Settings(), root / "work", root / "notebooks"
-    notebooks = build.prepare(chapters.chosen(root, s), "en", iris=True)
-    with Kernels(root, s, 2) as kernels, contextlib.redirect_stdout(io.StringIO()):
-        kernels.run(notebooks)
-    work.mkdir()
-    build.write(work, root, s, lab.load("iris"), notebooks)
-    writers = {
-        "PDF": lambda: formats.write_pdf(work, place),
-        "HTML": lambda: formats.write_html(work, place),
-        "Word": lambda: word.write_word(work, place, "en", ""),
-    }
-    for name, (seconds, _) in zip(writers, timed(*writers.values(), repeats=1), strict=True):
-        yield [f"… writing {name}, alone", f"{seconds:.1f}", ""]

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 
+import docx
 import nbformat
 import numpy as np
 import pytest
@@ -10,7 +11,13 @@ from pypdf import PdfReader
 import bp_lab as lab
 from bp_lab import language
 from bp_lab.project import folder
+from bp_lab.report.document import assemble
+from bp_lab.report.exporters import WRITERS
 
+BROWSER = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
+needs_browser = pytest.mark.skipif(not BROWSER, reason="needs Chromium or Chrome on the PATH")
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
 
 
@@ -65,3 +72,26 @@ def small_lab(root, *cells, settings=""):
 def snapshot(root):
     files = (path for path in root.rglob("*") if path.is_file() and path.name != ".lock")
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
+
+
+def word_text(path):
+    return squeezed(
+        "".join(docx.Document(path).element.body.xpath(".//w:t/text() | .//m:t/text()"))
+    )
+
+
+def exported(root, *cells):
+    """Write these cells in all formats, without running them. Gives what the student is told."""
+    cells = [nbformat.v4.new_markdown_cell(c) if isinstance(c, str) else c for c in cells]
+    document = assemble(
+        {root / "mine.ipynb": nbformat.v4.new_notebook(cells=cells)}, lab.Settings(), None
+    )
+    document.write_files(root)
+    for write in WRITERS.values():
+        write(document, root)
+    return list(dict.fromkeys(document.materials.notes))
+
+
+def launch(playwright):
+    quiet = ["--disable-background-networking", "--disable-component-update"]
+    return playwright.chromium.launch(executable_path=BROWSER, args=quiet)

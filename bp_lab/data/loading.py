@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 
-from bp_lab.data import reading
+from bp_lab.data import packed, reading
 from bp_lab.data.table import Data
 from bp_lab.errors import LabError, nearest
 from bp_lab.language import _
@@ -39,6 +39,8 @@ def load(
         if test or label or sheet or encoding:
             raise LabError(f"test_data, label, sheet and encoding are for files, not {source}.")
         return bundled(str(source), dropped)
+    if str(source).endswith(packed.ENDING):
+        return packed.load(locate(source))
     return reading.read(
         locate(source),
         test=locate(test) if test else None,

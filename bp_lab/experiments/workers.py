@@ -92,7 +92,7 @@ def train_all(jobs: Iterable[Job], plan: Sequence[tuple[Load, int]]) -> Iterator
         told = False
         for (results, reason), share in zip(found, seconds, strict=True):
             if reason and not told:
-                print(why_slower(reason), file=sys.stderr)
+                print("bp-lab:", why_slower(reason), file=sys.stderr)
                 told = True
             progress.update(min(share, progress.total - progress.n))
             yield results

@@ -4,6 +4,7 @@ import datetime
 import json
 import math
 import os
+import re
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
@@ -21,9 +22,22 @@ SCHEDULES = "constant", "adaptive", "dynamic"
 ACTIVATIONS = "sigmoid", "tanh", "relu"
 OUTPUTS = "auto", "sigmoid", "tanh", "softmax", "linear"
 FILE_KEYS = "test_data", "label", "drop", "sheet", "encoding"  # they describe the file in `data`
+PATH_KEYS = "data", "test_data", "logo", "template"
+HEADINGS = {
+    "aims": "# Aims",
+    "principles": "# Principles",
+    "method": "# Method",
+    "experiments": later("# Experiments and results"),
+    "conclusions": "# Analysis and conclusions",
+    "references": "# References",
+    "appendix": "# Appendix",
+}
 HANDOVER = "BP_LAB_SETTINGS"  # how `bp-lab report` passes its settings to the notebooks
 FORMAT = 2  # of lab folders; format 1 had no mark
 DRAFT_RUNS, DRAFT_EPOCHS = 3, 200
+
+# TOML wants quotes round a label such as 班级. Strings and comments are matched only to be skipped.
+BARE_LABEL = re.compile(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|#.*|([\w-]+)(?= *=)""")
 
 Check = Callable[[Any], str | None]  # what the value should have been, or None if it is fine
 
@@ -40,6 +54,16 @@ def names(value: Any) -> str | None:
 def chapter_list(value: Any) -> str | None:
     valid = isinstance(value, list | tuple) and all(type(item) in (int, str) for item in value)
     return None if valid else "a list of notebook numbers, such as [0, 1, 2, 9]"
+
+
+def labelled(value: Any) -> str | None:
+    valid = isinstance(value, dict) and not any(map(text, value.values()))
+    return None if valid else 'labels with their text, such as { "Class" = "2A" }'
+
+
+def heading_names(value: Any) -> str | None:
+    valid = not labelled(value) and value.keys() <= HEADINGS.keys()
+    return None if valid else f'like {{ aims = "Purpose" }}, with names from {", ".join(HEADINGS)}'
 
 
 def flag(value: Any) -> str | None:
@@ -88,7 +112,10 @@ def from_core(*choices: str) -> Check:
 
 
 def key(default: Any, check: Check, meaning: str = "", section: str = "") -> Any:
-    return field(default=default, metadata={"check": check, "meaning": meaning, "section": section})
+    about = {"check": check, "meaning": meaning, "section": section}
+    if isinstance(default, dict):
+        return field(default_factory=dict, metadata=about, hash=False)
+    return field(default=default, metadata=about)
 
 
 FRACTION = number("between 0 and 1", lambda value: 0 < value < 1)
@@ -104,9 +131,14 @@ class Settings:
     course: str = key("", text)
     teacher: str = key("", text)
     date: str = key("", text)
+    school: str = key("", text)
+    logo: str = key("", text, later("a picture file"))
+    cover: Any = key({}, labelled, later('further fields, such as { "Class" = "2A" }'))
+    template: str = key("", text, later("the teacher's .docx, with fields such as {{name}}"))
 
     language: str = key("en", one_of("en", "zh"), "en, zh", later("Report"))
     chapters: Any = key((), chapter_list, later("empty: all; required: [0, 1, 2, 3, 4, 5, 9]"))
+    headings: Any = key({}, heading_names, later('your own, such as { aims = "Purpose" }'))
     quick: bool = key(False, flag, later("true: a draft with few runs and epochs"))
 
     data: str = key("iris", text, later("a file; or wine, breast_cancer, digits"), later("Data"))
@@ -164,12 +196,18 @@ class Settings:
 
 
 def spelt(value: Any) -> str:
+    if isinstance(value, dict) and value:
+        return "{ " + ", ".join(f"{spelt(k)} = {spelt(v)}" for k, v in value.items()) + " }"
     return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def quoted(match: re.Match) -> str:
+    return match[0] if match[1] is None or match[1].isascii() else f'"{match[1]}"'
 
 
 def parse(source: str) -> Settings:
     try:
-        values = tomllib.loads(source)
+        values = tomllib.loads(BARE_LABEL.sub(quoted, source))
     except tomllib.TOMLDecodeError as error:
         advice = 'Put text in straight quotes, as in name = "...", and write paths with /.'
         raise LabError(f"{error}. {advice}") from None
@@ -177,13 +215,19 @@ def parse(source: str) -> Settings:
         raise LabError("this lab folder was made by a later bp-lab. Install that one.")
     defaults = vars(Settings())
     for name, value in values.items():
-        if isinstance(value, dict):
+        if name in ("cover", "headings") and isinstance(value, dict):
+            if astray := (value.keys() & defaults.keys()) - HEADINGS.keys():
+                raise LabError(
+                    f"{min(astray)} stands in [{name}]. Move that part to the file's end."
+                )
+            values[name] = {label: str(text) for label, text in value.items()}
+        elif isinstance(value, dict):
             raise LabError(f"the keys stand on their own; remove the line [{name}].")
         if name not in defaults:
             raise LabError(f'unknown key "{name}". Did you mean "{nearest(name, defaults)}"?')
         if name in ("student_number", "date") and isinstance(value, int | datetime.date):
             values[name] = str(value)
-        if name in ("data", "test_data") and set(str(value)) & set("\b\t\n\f\r"):
+        if name in PATH_KEYS and set(str(value)) & set("\b\t\n\f\r"):
             raise LabError(f"{name} has a backslash in it. Write paths with /.")
     return Settings(**values)
 
@@ -208,7 +252,7 @@ def read(root: Path, **overrides: Any) -> Settings:
 
 
 def anchored(values: dict[str, Any], root: Path) -> dict[str, Any]:
-    files = [name for name in ("data", "test_data") if values.get(name, "") not in ("", *BUNDLED)]
+    files = [name for name in PATH_KEYS if values.get(name, "") not in ("", *BUNDLED)]
     return values | {name: str(root / Path(values[name]).expanduser()) for name in files}
 
 

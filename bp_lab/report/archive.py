@@ -1,4 +1,4 @@
-"""report.zip: the report, and all that is needed to make it again somewhere else."""
+"""report.zip: the report, and all that it used and no more, to make it again somewhere else."""
 
 import sys
 import zipfile
@@ -10,40 +10,60 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
+from bp_lab.data import packed
 from bp_lab.data.table import Data
 from bp_lab.language import _
-from bp_lab.project import core, folder
-from bp_lab.project.config import BUNDLED, Settings
-from bp_lab.report.formats import ASSETS
+from bp_lab.project import core, folder, upgrading
+from bp_lab.project.config import BUNDLED, FILE_KEYS, Settings
+from bp_lab.report import usage
+from bp_lab.report.pandoc import ASSETS
 from bp_lab.show.tables import inert
 
 REBUILD = "report:\n\tpython3 rebuild.py\n"
 NUMERICAL = "numpy", "scipy", "scikit-learn", "pandas"  # pinned, since the numbers rest on them
+Files = dict[str, bytes | str]
 
 
-def contents(root: Path, s: Settings, data: Data, notebooks: dict[Path, NotebookNode]) -> dict:
+def own_files(
+    root: Path, s: Settings, notebooks: dict[Path, NotebookNode], opened: set[Path]
+) -> dict[str, Path]:
+    """The student's files that the cells used, by their names in the zip."""
+    root = root.resolve()
+    named = {file for path, nb in notebooks.items() for file in usage.named_in(nb, path.parent)}
+    data = {Path(name).resolve() for name in (s.data, s.test_data)}  # packed as the report read it
+    used = ({path.resolve() for path in opened} - data) | named
+    ours = {root / name for name in ("lab.toml", core.FILE)} | {
+        path.resolve() for path in notebooks
+    }
+    packable = (path for path in sorted(used - ours) if usage.worth_packing(path, root))
+    return {path.relative_to(root).as_posix(): path for path in packable}
+
+
+def contents(root: Path, s: Settings, data: Data, notebooks: dict[Path, NotebookNode]) -> Files:
     """The files of a lab that stands alone, by name."""
-    files: dict[str, bytes | str] = {}
-    for name, place in ("bp_lab", folder.PACKAGE), ("notebooks", folder.notebooks(root)):
-        for path in sorted(place.rglob("*")):
-            parts = path.relative_to(place).parts
-            hidden = any(part.startswith((".", "__pycache__")) for part in parts)
-            if path.is_file() and not hidden and path.suffix != ".ipynb":
-                files["/".join([name, *parts])] = path.read_bytes()
-    files |= {f"notebooks/{path.name}": nbformat.writes(nb) for path, nb in notebooks.items()}
-    moved: dict[str, Any] = {}
-    for key, inside in ("data", "data"), ("test_data", "data/test"):
-        if getattr(s, key) not in ("", *BUNDLED):
-            moved[key] = f"{inside}/{Path(getattr(s, key)).name}"
-            files[moved[key]] = Path(getattr(s, key)).read_bytes()
-    if s.data in BUNDLED:
-        table = data.features.assign(**{str(data.labels.name): data.labels.map(inert)})
-        files[f"data/{s.data}.csv"] = table.to_csv(index=False).encode("utf-8-sig")
+    files: Files = {f"notebooks/{path.name}": nbformat.writes(nb) for path, nb in notebooks.items()}
+    for path in sorted(folder.PACKAGE.rglob("*")):
+        name = path.relative_to(folder.PACKAGE.parent).as_posix()
+        if path.is_file() and path != upgrading.RELEASED and path.suffix not in (".pyc", ".ipynb"):
+            files[name] = path.read_bytes()
+    moved: dict[str, Any] = {"chapters": ()}  # only those chosen are here
+    table = data.features.join(data.labels, rsuffix=" (label)").map(inert).rename(columns=inert)
+    files[f"data/{Path(packed.shown(s.data)).stem}.csv"] = table.to_csv(index=False).encode(
+        "utf-8-sig"
+    )
+    if s.data not in BUNDLED:
+        moved |= {key: getattr(Settings, key) for key in FILE_KEYS}
+        moved["data"] = f"data/{packed.shown(s.data)}{packed.ENDING}"
+        files[moved["data"]] = packed.dumps(data)
+    for key in "logo", "template":
+        if path := getattr(s, key) and Path(getattr(s, key)):
+            moved[key] = f"{key}/{path.name}"
+            files[moved[key]] = path.read_bytes()
     if folder.is_exercise(root):
         files[folder.EXERCISE] = (root / folder.EXERCISE).read_bytes()
     how = _("To make this report again, run: python rebuild.py (Python 3.11 or later).")
     return files | {
-        "lab.toml": replace(s, chapters=(), **moved).to_toml(),  # only those chosen are here
+        "lab.toml": replace(s, **moved).to_toml(),
         "bp_core.py": core.path(root).read_bytes(),
         "requirements.txt": requirements(),
         "rebuild.py": (ASSETS / "rebuild.py").read_bytes(),
@@ -59,7 +79,7 @@ def requirements() -> str:
     return folder.shipped("requirements.txt").read_text("utf-8") + "\n" + "".join(pins)
 
 
-def write_zip(path: Path, files: dict[str, bytes | str]) -> None:
+def write_zip(path: Path, files: Files) -> None:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         for name, content in files.items():
             archive.writestr(name, content)

@@ -1,9 +1,8 @@
 """The steps from a lab folder to its report."""
 
-import json
 import os
+import re
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
@@ -11,22 +10,17 @@ from nbformat import NotebookNode
 
 from bp_lab import language
 from bp_lab.checking import checker
-from bp_lab.data.table import Data
+from bp_lab.errors import LabError
 from bp_lab.language import _, editions
 from bp_lab.project import folder
 from bp_lab.project.chapters import chosen, number
 from bp_lab.project.config import Settings
 from bp_lab.report import answers
-from bp_lab.report.archive import contents, write_zip
-from bp_lab.report.credit import credit
-from bp_lab.report.document import assemble
 from bp_lab.report.execute import Kernels
-from bp_lab.report.formats import write_html, write_pdf
 from bp_lab.report.publish import publish, workspace
-from bp_lab.report.word import write_word
 from bp_lab.show import summary
 
-REPORTS = "report.pdf", "report.html", "report.docx"
+KEY = re.compile(r"""(?m)^ *lab\.(figure|table)\(\s*["']([\w-]+)""")
 LARGE_FILE = 5e6  # bytes; beyond this, chapters run one at a time to bound the memory
 
 
@@ -36,34 +30,38 @@ def build(root: Path, s: Settings, out: Path) -> None:
     with workspace(out) as work:
         with Kernels(root, s, kernel_count(s, len(paths))) as kernels:
             list(checker.lines())  # no report is written from a wrong core
-            from bp_lab.data import loading  # a slow import, while the kernels start
+            from bp_lab.data import loading  # slow imports, while the kernels start
+            from bp_lab.report import export
 
-            data = loading.load_named(s)
+            cover, data = export.checked_cover(root, s), loading.load_named(s)
             notebooks = prepare(paths, s.language, loading.is_iris(data))
-            kernels.run(notebooks)
+            opened = kernels.run(notebooks)
         summary.complete(notebooks, paths)
         empty = empty_answers(notebooks)
-        print("Writing PDF, HTML, Word and zip", flush=True)
-        names = write(work, root, s, data, notebooks)
+        print(_("Writing PDF, HTML, Word and zip"), flush=True)
+        names, notes = export.write(work, root, s, cover, data, notebooks, opened)
         for path in publish(work, names, out):
-            print(f"A file of that name was yours, or had your edits. It is kept as {path}")
-    if empty:
-        print(
-            _("These answers are still empty, so the report leaves them out:"), *empty, sep="\n  "
-        )
-    print(f"Wrote {out / REPORTS[0]}, .html, .docx and .zip in {time.perf_counter() - began:.0f} s")
+            notes.append(
+                _("A file of that name was yours, or had your edits. It is kept as {path}").format(
+                    path=path
+                )
+            )
+    print(*notes, *empty, sep="\n", end="\n" * bool(notes or empty))
+    done = _("Wrote {path}, .html, .docx and .zip in {seconds:.0f} s")
+    print(done.format(path=out / "report.pdf", seconds=time.perf_counter() - began))
 
 
 def empty_answers(notebooks: dict[Path, NotebookNode]) -> list[str]:
-    found = [
-        (path, nb.cells[i]) for path, nb in notebooks.items() for i in answers.unanswered(nb.cells)
-    ]
-    where = _("{notebook}, cell {cell}")
-    return [
-        where.format(notebook=path.name, cell=cell.metadata.place)
-        + _(" (reflections)") * ("reflections" in editions.tags(cell))
-        for path, cell in found
-    ]
+    lines = []
+    for path, notebook in notebooks.items():
+        for cell in (notebook.cells[i] for i in answers.unanswered(notebook.cells)):
+            place = _("{notebook}, cell {cell}").format(
+                notebook=path.name, cell=cell.metadata.place
+            )
+            lines.append(
+                f"  {place}" + _(" (reflections)") * ("reflections" in editions.tags(cell))
+            )
+    return lines and [_("These answers are still empty, so the report leaves them out:"), *lines]
 
 
 def kernel_count(s: Settings, chapters: int) -> int:
@@ -80,36 +78,29 @@ def prepare(paths: list[Path], tongue: str, iris: bool) -> dict[Path, NotebookNo
     for notebook in notebooks.values():
         mark_places(notebook)
         notebook.cells = [c for c in notebook.cells if not absent & set(editions.tags(c))]
+    refuse_copies(notebooks)
     return {path: notebook for path, notebook in notebooks.items() if notebook.cells}
+
+
+def refuse_copies(notebooks: dict[Path, NotebookNode]) -> None:
+    """Jupyter's Duplicate makes a chapter with the same keys. A copy has the longer name."""
+    owners: dict[tuple[str, str], Path] = {}
+    for path in sorted(notebooks, key=lambda path: (number(path), len(path.name))):
+        code = "\n".join(cell.source for cell in notebooks[path].cells if cell.cell_type == "code")
+        for kind, key in KEY.findall(code):
+            if (first := owners.setdefault((kind, key), path)) != path:
+                said = _(
+                    '{copy} has the key "{key}", as {first} does. If it is'
+                    " a spare copy, take the number off the start of its name;"
+                    " otherwise give it keys of its own."
+                )
+                raise LabError(said.format(copy=path.name, key=key, first=first.name))
 
 
 def mark_places(notebook: NotebookNode) -> None:
     """Note where each cell stands in Jupyter, for error messages."""
     for place, cell in enumerate(notebook.cells, 1):
         cell.metadata["place"] = place
-
-
-def write(
-    work: Path, root: Path, s: Settings, data: Data, notebooks: dict[Path, NotebookNode]
-) -> list[str]:
-    """Write every file of the export into `work`, and name them."""
-    document, files = assemble(notebooks, s, credit(root))
-    for name, content in files.items():
-        (work / name).parent.mkdir(exist_ok=True)
-        (work / name).write_bytes(content)
-    (work / "document.json").write_text(json.dumps(document, ensure_ascii=False), "utf-8")
-    place = folder.notebooks(root)
-    with ThreadPoolExecutor() as threads:
-        tasks = [
-            threads.submit(write_pdf, work, place),
-            threads.submit(write_html, work, place),
-            threads.submit(write_word, work, place, s.language, document["words"]["draft"]),
-        ]
-    for task in tasks:
-        task.result()
-    results = files | {name: (work / name).read_bytes() for name in REPORTS}
-    write_zip(work / "report.zip", results | contents(root, s, data, notebooks))
-    return [*results, "report.zip"]
 
 
 def refresh(root: Path, s: Settings) -> None:

@@ -1,10 +1,12 @@
 """Running notebooks, a few at a time, in kernels that are reset between them."""
 
+import itertools
+import json
 import os
 import re
 import sys
 import time
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from pathlib import Path
 from queue import Queue
 from types import TracebackType
@@ -19,47 +21,51 @@ from nbformat import NotebookNode, v4
 from tqdm import tqdm
 
 from bp_lab.errors import LabError
+from bp_lab.language import _
 from bp_lab.project import config, core, folder
+from bp_lab.report import outputs
 
-# Starting a kernel costs seconds of imports. This undoes what one notebook could leave behind for
-# the next, the core included, and keeps the imported libraries.
-RESET = """
-import os, matplotlib.pyplot as plt, matplotlib_inline.backend_inline as inline
-os.chdir({directory!r})
-plt.close("all")
-plt.rcdefaults()
-get_ipython().run_line_magic("matplotlib", "inline")
-inline.set_matplotlib_formats("png", "svg")
-from bp_lab.project import core
-from bp_lab.show import theme
-core.refresh(always=True)
-theme.apply()  # so that Chinese prints in any plot
-get_ipython().reset()
-"""
-ANSI = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+BEFORE = "__import__('bp_lab.report.kernel').report.kernel.reset()"
+AFTER = "__import__('bp_lab.report.kernel').report.kernel.tell_files()"
+# These are about the run, not results of it, and a warning names this machine's files.
+NOTICE = re.compile(
+    r"(?m)^(?:bp-lab: .*|.*:\d+: \w*Warning: (?:.*\n)*?(?:  \S.*|\Z)|.*\bIProgress\b.*)\n?"
+)
+PATIENCE = 30  # seconds in one cell, after which it is named
 
 
 class Runner(ExecutePreprocessor):
     """Passes a notebook's progress bars and warnings to the terminal, and keeps them out of it."""
 
     status: tqdm
+    told: set[str]
     name: str
-    cell_number = 0
+    place, since = "", 0.0
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
-        self.cell_number = cell.metadata.get("place", 0)
+        number = cell.metadata.get("place")
+        self.place = (
+            _("{notebook}, cell {cell}").format(notebook=self.name, cell=number)
+            if number
+            else self.name
+        )
+        self.since = time.perf_counter()
         return super().preprocess_cell(cell, resources, index)
 
     def output(self, outs: list, msg: dict, display_id: Any, cell_index: int) -> Any:
-        if msg["content"].get("name") != "stderr":
-            return super().output(outs, msg, display_id, cell_index)
-        text = msg["content"]["text"]
-        if text.startswith("\r"):
-            bar = text.split("\r")[-1].strip()
-            self.status.set_description_str(bar and f"  {self.name}: {bar}")
-        elif text.strip():
-            tqdm.write(f"  {self.name}, cell {self.cell_number}: {text.strip()}", sys.stderr)
-        return None
+        if msg["content"].get("name") == "stderr":
+            text = msg["content"]["text"]
+            if "\r" in text or "\x1b[A" in text or not text.strip():
+                bar = text.split("\r")[-1].strip()
+                self.status.set_description_str(bar and f"  {self.name}: {bar}")
+                return None
+            for notice in {found.strip() for found in NOTICE.findall(text)} - self.told:
+                self.told.add(notice)
+                tqdm.write(f"  {self.place}: {notice.removeprefix('bp-lab: ')}", sys.stderr)
+            msg["content"]["text"] = NOTICE.sub("", text)
+            if not msg["content"]["text"].strip():
+                return None
+        return super().output(outs, msg, display_id, cell_index)
 
 
 class Kernels:
@@ -84,6 +90,9 @@ class Kernels:
             for _ in range(count)
         ]
         self.idle: Queue[KernelManager] = Queue()
+        self.running: list[Runner] = []
+        self.told: set[str] = set()
+        self.opened: set[Path] = set()
         self.threads = ThreadPoolExecutor(count)
 
     def __enter__(self) -> Self:
@@ -103,43 +112,58 @@ class Kernels:
                 manager.shutdown_kernel(now=True)
         self.threads.shutdown()
 
-    def run(self, notebooks: dict[Path, NotebookNode]) -> None:
-        """Fill in the notebooks' outputs, or stop at the first cell that fails."""
-        with tqdm(bar_format="{desc}", leave=False) as status:
+    def run(self, notebooks: dict[Path, NotebookNode]) -> set[Path]:
+        """Fill in the notebooks' outputs, or stop at the first cell that fails.
+
+        Gives the files in the lab that they read.
+        """
+        with tqdm(bar_format="{desc}", leave=False, disable=None) as status:
             # Later chapters take longer, so starting them first lets the kernels end together.
             order = reversed(notebooks.items())
             tasks = [self.threads.submit(self.run_one, *item, status) for item in order]
+            count = itertools.count(1)
             while tasks:
-                done, waiting = wait(tasks, timeout=0.2, return_when=FIRST_EXCEPTION)
+                done, waiting = wait(tasks, timeout=0.2, return_when=FIRST_COMPLETED)
                 for task in done:
-                    status.update()
-                    tqdm.write(f"[{status.n}/{len(notebooks)}] {task.result()}")
+                    tqdm.write(f"[{next(count)}/{len(notebooks)}] {task.result()}")
                 tasks = list(waiting)
+                self.name_slow_cells()
+        return self.opened
+
+    def name_slow_cells(self) -> None:
+        for runner in list(self.running):
+            if runner.place and time.perf_counter() - runner.since > PATIENCE:
+                tqdm.write(_("  Still running: {place}").format(place=runner.place))
+                runner.since += 4 * PATIENCE
 
     def run_one(self, path: Path, notebook: NotebookNode, status: tqdm) -> str:
         manager, began = self.idle.get(), time.perf_counter()
-        runner = Runner(timeout=None, record_timing=False, store_widget_state=False)
-        runner.status, runner.name = status, path.stem
-        notebook.cells.insert(0, v4.new_code_cell(RESET.format(directory=str(self.directory))))
+        runner = Runner(timeout=None, record_timing=False)
+        runner.status, runner.name, runner.told = status, path.name, self.told
+        notebook.cells = [v4.new_code_cell(BEFORE), *notebook.cells, v4.new_code_cell(AFTER)]
+        self.running.append(runner)
         try:
             runner.preprocess(notebook, km=manager)
         except CellExecutionError as error:
-            detail = ANSI.sub("", error.traceback).strip()
-            where = f"{path.name}, cell {runner.cell_number}"
+            detail = outputs.ANSI.sub("", error.traceback).strip()
             # Our own messages say it all; a fault in someone's code needs its traceback.
             shown = "" if error.ename == "LabError" else f"{detail}\n\n"
-            raise LabError(f"{shown}{where} failed: {error.ename}: {error.evalue}") from None
+            failed = _("{place} failed: {error}").format(
+                place=runner.place, error=f"{error.ename}: {error.evalue}"
+            )
+            raise LabError(shown + failed) from None
         except DeadKernelError:
-            cause = "It was killed, or ran out of memory."
-            raise LabError(
-                f"The kernel died in {path.name}, cell {runner.cell_number}. {cause}"
-            ) from None
+            said = _("The kernel died in {place}. It was killed, or ran out of memory.")
+            raise LabError(said.format(place=runner.place)) from None
         finally:
+            self.running.remove(runner)
             if runner.kc:
                 runner.kc.stop_channels()
             ensure_event_loop().close()  # this thread's; left open, it complains at exit
             self.idle.put(manager)
-        del notebook.cells[0]
+        _before, *notebook.cells, after = notebook.cells
+        self.opened |= set(map(Path, json.loads(after.outputs[-1].text.splitlines()[-1])))
+        outputs.still(notebook)
         renumber(notebook)
         return f"{path.stem} ({time.perf_counter() - began:.1f} s)"
 

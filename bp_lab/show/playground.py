@@ -105,7 +105,6 @@ def menu(name: str, options: list[str], value: str) -> widgets.Dropdown:
 
 def draw(fit: bp.Fit, epoch: int, classes: list[str], plane: Plane) -> Figure:
     figure = Figure(figsize=(8, 3.6))
-    figure.set_layout_engine("none")  # fixed margins draw twice as fast
     margins = {"left": 0.08, "right": 0.98, "bottom": 0.13, "top": 0.83, "wspace": 0.22}
     axes = figure.subplot_mosaic("AR;LR", gridspec_kw=margins)
     for ax, curve in (axes["A"], 100 * fit.accuracy), (axes["L"], fit.loss):
@@ -122,7 +121,7 @@ def draw(fit: bp.Fit, epoch: int, classes: list[str], plane: Plane) -> Figure:
     )
     if fit.stopped == "diverged":
         axes["A"].set_title(_("Diverged at epoch {epoch}").format(epoch=fit.epochs))
-    theme.finish(figure)
+    theme.finish(figure, lay_out=False)  # fixed margins draw twice as fast
     return figure
 
 

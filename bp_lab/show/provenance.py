@@ -2,22 +2,31 @@
 
 import platform
 from importlib.metadata import version
-from pathlib import Path
 
 import pandas as pd
 
+from bp_lab.data import packed
 from bp_lab.language import _
-from bp_lab.project.config import Settings, spelt
+from bp_lab.project.config import FILE_KEYS, Settings, spelt
 from bp_lab.show.notebook import say, table
 
 PACKAGES = "numpy", "pandas", "scipy", "scikit-learn", "matplotlib", "seaborn", "nbconvert"
-COVER = "title", "name", "student_number", "course", "teacher", "date"
-NOT_EXPERIMENTAL = *COVER, "language", "chapters", "quick", "format"
+COVER = "title", "name", "student_number", "course", "teacher", "date", "school", "logo", "cover"
+NOT_EXPERIMENTAL = (
+    *COVER,
+    "language",
+    "chapters",
+    "quick",
+    "format",
+    "template",
+    "headings",
+    *FILE_KEYS,
+)
 
 
 def appendix(s: Settings) -> None:
     """Show the settings that bear on the results, and the versions. Files go by name alone."""
-    values = vars(s) | {"data": Path(s.data).name, "test_data": Path(s.test_data).name}
+    values = vars(s) | {"data": packed.shown(s.data)}
     shown = {k: v for k, v in values.items() if k not in NOT_EXPERIMENTAL and v not in ("", (), [])}
     rows = [[k, v if isinstance(v, str) else spelt(v)] for k, v in shown.items()] + [["", ""]] * 2
     third = len(rows) // 3

@@ -1,6 +1,7 @@
 """One look for every figure: safe for colour-blind readers, and legible printed in grey."""
 
 import io
+import logging
 from typing import Any
 
 import matplotlib as mpl
@@ -10,6 +11,7 @@ import seaborn as sns
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.text import Text
 
 from bp_lab.language import _
@@ -23,9 +25,20 @@ WIDTH = 6.3  # inches: the report's text width, so that lettering prints at its 
 DPI = 160
 
 
+def fall_back_to_chinese() -> None:
+    """Whatever font a plot asks for, such as SimHei, a character that it lacks comes from ours."""
+    manager = font_manager.fontManager
+    if "Noto Sans SC" in font_manager.get_font_names() and "_find_fonts_by_props" in vars(manager):
+        return
+    manager.addfont(fonts.sans_path())
+    # matplotlib's only public way is the list of families, which a student's code replaces.
+    find, ours = manager._find_fonts_by_props, manager.findfont("Noto Sans SC")  # type: ignore[attr-defined]
+    vars(manager)["_find_fonts_by_props"] = lambda *given, **named: [*find(*given, **named), ours]
+    logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)
+
+
 def apply() -> None:
-    if "Noto Sans SC" not in font_manager.get_font_names():
-        font_manager.fontManager.addfont(fonts.sans_path())
+    fall_back_to_chinese()
     sns.set_theme(context="paper", style="ticks", palette=COLOURS)
     sizes = ["font.size", "axes.labelsize", "axes.titlesize", "legend.title_fontsize"]
     small = ["xtick.labelsize", "ytick.labelsize", "legend.fontsize"]
@@ -33,7 +46,6 @@ def apply() -> None:
         "font.family": ["Noto Sans SC", "DejaVu Sans", "sans-serif"],
         "figure.figsize": (WIDTH, 2.7),
         "figure.dpi": 110,
-        "figure.constrained_layout.use": True,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.grid": True,
@@ -70,9 +82,14 @@ def shorten(name: str, most: int = 22) -> str:
     return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
 
 
-def finish(figure: Figure) -> None:
+def finish(figure: Figure, lay_out: bool = True) -> None:
     """Name the axes for a reader, and gather the panels' legends into one row above them."""
     entries: dict[str, Any] = {}
+    try:
+        figure.set_layout_engine("constrained" if lay_out else "none")
+    except RuntimeError:  # it has a colour bar that was placed by another layout
+        figure.set_layout_engine("tight")
+    gather = not isinstance(figure.get_layout_engine(), TightLayoutEngine)
     for ax in figure.axes:
         if ax.title.get_parse_math():
             ax.title.set_text(_(ax.get_title()))
@@ -81,7 +98,7 @@ def finish(figure: Figure) -> None:
                 axis.label.set_text(label(axis.label.get_text()))
             if axis.get_scale() == "log":
                 label_log_axis(axis)
-        entries |= take_legend(ax)
+        entries |= take_legend(ax) if gather else {}
     if entries:
         widths = [sum(1 + (ord(letter) > 0x2E80) for letter in name) + 7 for name in entries]
         columns = len(entries) if sum(widths) < 105 else max(100 // max(widths), 1)

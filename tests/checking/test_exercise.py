@@ -32,7 +32,7 @@ def test_only_code_counts_as_a_change():
 def test_the_skeleton_is_the_core_with_six_blanks(tmp_path, language):
     bp_lab("init", ".", "--exercise", "--language", language, cwd=tmp_path)
     source = (tmp_path / "bp_core.py").read_text("utf-8")
-    assert authorship.changed(source.encode()) == [step.name for step in STEPS]
+    assert set(authorship.changed(source.encode())) == {step.name for step in STEPS}
     assert source.count("raise NotImplementedError") == 6 and "np.exp(-z)" not in source
     remarks = " ".join(re.findall("#.*", source)) + ast.get_docstring(ast.parse(source))
     assert bool(re.search(r"\b(the|of|and)\b", remarks)) == (language == "en")

@@ -20,7 +20,11 @@ def test_no_entry_is_missing_or_stale():
 def test_a_translation_keeps_its_placeholders_and_links():
     def parts(text):
         words = re.sub(r"\$[^$]*\$", "", text)
-        fields = {(name, spec.strip(",")) for _, name, spec, _ in Formatter().parse(words) if name}
+        fields = {
+            (name, spec.strip(","))
+            for _, name, spec, _ in Formatter().parse(words)
+            if name and name.isidentifier()
+        }
         return fields, sorted(re.findall(r"\]\(([^)]*)\)", text))
 
     assert [en for en, zh in catalogue.stored().items() if parts(en) != parts(zh)] == []

@@ -2,19 +2,22 @@
 
 import errno
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import docx
 import psutil
 import pytest
 from conftest import bp_lab, pdf_text, small_lab, snapshot
+from PIL import Image
 
 from bp_lab import cli
-from bp_lab.report import publish
+from bp_lab.report import execute, publish
 
 MARKDOWN = r"""# Mine
 Text with $ x^2 $, <b>bold</b>, List<int>, $5 or $6, C:\temp and a list:
@@ -86,10 +89,12 @@ def test_a_students_cells_export_with_no_helper(built):
     [
         ("1 / 0", "", "01_mine.ipynb, cell 2 failed: ZeroDivisionError"),
         ("import os; os._exit(1)", "", "The kernel died in 01_mine.ipynb, cell 2"),
-        ("pass", 'name = "𠮷\U00013000"', "No bundled font has the character"),
-        ("# B\n$\\nosuchmacro$", "", "It is in 01_mine.ipynb, cell 2"),
-        ("# B\n![](absent.png)", "", "It is in 01_mine.ipynb, cell 2"),
-        ("print(chr(0x13000))", "", "It is in 01_mine.ipynb, cell 2"),
+        (
+            "import matplotlib.pyplot as plt, bp_lab as"
+            " lab\nplt.plot([1])\nplt.show()\nlab.figure('a', 'b')",
+            "",
+            "in place of plt.show()",
+        ),
         ("pass", 'data = "absent.csv"', "There is no file"),
     ],
 )
@@ -122,6 +127,60 @@ def test_a_stopped_build_leaves_no_process_and_keeps_a_second_one_out(built, how
     assert family and [p for p in alive if p.status() != psutil.STATUS_ZOMBIE] == []
     assert how == "SIGKILL" or b"Interrupted" in errors and b"Traceback" not in errors
     assert snapshot(built / "exported") == before
+
+
+PLAIN_JUPYTER = [
+    """import matplotlib.pyplot as plt, seaborn as sns, bp_lab as lab
+lab.setup()
+sns.heatmap([[1, 2]], ax=lab.panels())
+plt.tight_layout()
+lab.figure("heat", "A map.")
+sns.set_theme()
+plt.semilogy([1, 9])
+plt.title("误差曲线丙")
+plt.show()
+plt.rcParams["font.family"] = "SimHei"
+plt.title("误差曲线乙")
+plt.tight_layout()""",
+    """import ipywidgets, logging, tqdm.auto
+ipywidgets.interact(lambda rate=3: print("twice", 2 * rate))
+for n in tqdm.auto.tqdm(range(3)): pass
+for n in tqdm.tqdm(range(3)): pass
+logging.warning("logged")""",
+    "import glob, helper\nprint(helper.WORD, [open(name).read() for name in glob.glob('*.csv')])",
+]
+
+
+def test_code_that_runs_in_plain_jupyter_and_the_files_that_it_uses(tmp_path):
+    small_lab(tmp_path, *PLAIN_JUPYTER, "# Mine\n![](dot.png)")
+    files = {"helper.py": "WORD = 'helped'", "used.csv": "1,2", "passwords.txt": "secret"}
+    for name, text in files.items():
+        (tmp_path / "notebooks" / name).write_text(text, "utf-8")
+    Image.new("RGB", (9, 9)).save(tmp_path / "notebooks/dot.png")
+    output = bp_lab("report", cwd=tmp_path)
+    used = ["notebooks/dot.png", "notebooks/helper.py", "notebooks/used.csv"]
+    assert ", ".join(used) + "\n" in output and len(output.splitlines()) == 4
+    text = pdf_text(tmp_path / "exported/report.pdf")
+    assert (
+        all(part in text for part in ("rate=3", "twice6", "logged", "helped"))
+        and "it/s" not in text
+    )
+    with zipfile.ZipFile(tmp_path / "exported/report.zip") as archive:
+        packed = {name for name in archive.namelist() if name.startswith("notebooks/")}
+    assert packed == {*used, "notebooks/01_mine.ipynb"}
+
+
+def test_a_duplicated_notebook_is_named_at_once(tmp_path):
+    bp_lab("init", ".", cwd=tmp_path)
+    shutil.copy("notebooks/04_learning_rate.ipynb", "notebooks/04_learning_rate-Copy1.ipynb")
+    assert bp_lab("report", cwd=tmp_path, status=1).startswith("04_learning_rate-Copy1.ipynb has")
+
+
+def test_a_cell_that_runs_long_is_named(tmp_path, monkeypatch, capsys):
+    small_lab(tmp_path, "# A", "import time\ntime.sleep(1)")
+    monkeypatch.setattr(execute, "PATIENCE", 0.1)
+    assert cli.main(["report"]) == 0
+    assert "Still running: 01_mine.ipynb, cell 2" in capsys.readouterr().out
 
 
 def export(out, files):

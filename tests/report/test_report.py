@@ -9,7 +9,7 @@ import docx
 import nbformat
 import pandas as pd
 import pytest
-from conftest import bp_lab, pdf_text, snapshot, squeezed
+from conftest import bp_lab, pdf_text, snapshot, squeezed, word_text
 
 import bp_lab as lab
 from bp_lab.language.prose import mean_sd
@@ -21,10 +21,6 @@ def new_lab(root, settings, language="en"):
     bp_lab("init", root, "--language", language, cwd=root.parent)
     (root / "lab.toml").write_text(f'language = "{language}"\n{settings}', "utf-8")
     return root
-
-
-def word_text(path):
-    return squeezed("".join(docx.Document(path).element.body.itertext()))
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +51,7 @@ def test_the_html_is_one_file_whose_links_all_land(full):
     assert set(re.findall(r'<a href="#([^"]+)"', html)) <= set(re.findall(r' id="([^"]+)"', html))
     assert (
         "<svg" in html
-        and "<details>" in html
+        and "<details" in html
         and "<math" in html
         and 'font-family: "STIX Two Math"; src' in html
     )
@@ -118,9 +114,21 @@ def test_own_data_with_awkward_names_and_the_zip_that_rebuilds_it(tmp_path):
     table = wine.features.iloc[:, :4].set_axis(["$a_$", "<i>b</i>", "loss", "@c"], axis=1)
     table = table.assign(site=["north", "south"] * 89, label=(AWKWARD * 23)[:178])
     table.iloc[3, 0] = None
+    table["phone"] = [f"555{n}" for n in range(178)]
     table[:100].to_csv(tmp_path / "train.csv", index=False)
     table[100:].to_csv(tmp_path / "test.csv", index=False)
-    bp_lab("report", "--data", "../train.csv", "--test-data", "../test.csv", "--seed", 3, cwd=root)
+    bp_lab(
+        "report",
+        "--data",
+        "../train.csv",
+        "--test-data",
+        "../test.csv",
+        "--seed",
+        3,
+        "--drop",
+        "phone",
+        cwd=root,
+    )
 
     out = root / "exported"
     html = (out / "report.html").read_text("utf-8")
@@ -134,6 +142,7 @@ def test_own_data_with_awkward_names_and_the_zip_that_rebuilds_it(tmp_path):
         assert "'=1+1" in [row[0] for row in csv.reader(file)]
 
     shutil.unpack_archive(out / "report.zip", tmp_path / "unpacked")
+    assert not any(b"555177" in text for text in snapshot(tmp_path / "unpacked").values())
     (tmp_path / "train.csv").unlink()
     bp_lab("report", cwd=tmp_path / "unpacked")
     assert snapshot(tmp_path / "unpacked/exported/tables") == snapshot(out / "tables")

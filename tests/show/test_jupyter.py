@@ -2,22 +2,17 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 
 import psutil
 import pytest
-from conftest import bp_lab, small_lab
+from conftest import bp_lab, launch, needs_browser, small_lab
 from playwright.sync_api import expect, sync_playwright
 
 from bp_lab.project import config
 from bp_lab.show.playground import Playground
 
-BROWSER = next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
-needs_browser = pytest.mark.skipif(not BROWSER, reason="needs Chromium or Chrome on the PATH")
 expect.set_options(timeout=60_000)
 
 
@@ -41,8 +36,7 @@ def open_notebook(tmp_path):
         )
         address = next(filter(None, found))
         with sync_playwright() as playwright:
-            quiet = ["--disable-background-networking", "--disable-component-update"]
-            browser = playwright.chromium.launch(executable_path=BROWSER, args=quiet)
+            browser = launch(playwright)
             page = browser.new_page(viewport={"width": 1400, "height": 1200})
 
             def visit(name):

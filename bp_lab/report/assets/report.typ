@@ -1,13 +1,13 @@
-// A pandoc template. Numbers and cross-references arrive ready-made from report.lua.
-#let zh = $if(zh)$true$else$false$endif$
-#let accent = rgb("#004488")
+// The report's look. pdf.py puts the body after this, with its numbers and links ready-made.
+#let (zh, title, cover) = json(bytes(sys.inputs.front))
+#let lab-blue = rgb("#004488")
 #let latin = if zh { (name: "Libertinus Serif", covers: "latin-in-cjk") } else { "Libertinus Serif" }
-#let serif = (latin, "Noto Serif SC")
+#let serif = (latin, "Noto Serif SC", "STIX Two Math", "DejaVu Sans")
 // The Chinese fonts have no bold, so emphasis is set in the sans.
-#let emphatic = (latin, "Noto Sans SC")
-#let display = if zh { "Noto Sans SC" } else { emphatic }
+#let emphatic = (latin, "Noto Sans SC", "DejaVu Sans")
+#let lab-headline = if zh { "Noto Sans SC" } else { emphatic }
 
-#set document(title: [$title$], date: datetime.today())
+#set document(title: title, date: none)
 #set text(font: serif, size: if zh { 10.5pt } else { 11pt }, lang: if zh { "zh" } else { "en" }, region: if zh { "cn" } else { "gb" })
 #set par(justify: true, leading: if zh { 0.85em } else { 0.62em }, spacing: if zh { 1.05em } else { 1.15em })
 #set par(first-line-indent: (amount: 2em, all: true)) if zh
@@ -16,9 +16,9 @@
 #set enum(indent: 1em, spacing: 0.9em)
 #show strong: set text(font: emphatic)
 #show math.equation: set text(font: ("New Computer Modern Math", "Noto Serif SC"))
-#show link: set text(fill: accent)
+#show link: set text(fill: lab-blue)
 
-#show heading: set text(font: display, fill: accent, hyphenate: false)
+#show heading: set text(font: lab-headline, fill: lab-blue, hyphenate: false)
 #show heading: set par(justify: false)
 #show heading: set block(above: 1.6em, below: 1em)
 #show heading.where(level: 1): set text(size: 16pt)
@@ -41,26 +41,22 @@
 }
 // A captioned figure or table floats, so that no page is left short.
 #let floated(body) = place(auto, float: true, clearance: 1.5em, block(width: 100%, body))
-#let lab-figure(captioned, picture, words) = {
-  let body = {
-    set par(first-line-indent: 0pt)
-    align(center, picture)
-    v(-0.2em)
-    caption-text(words)
-  }
-  if captioned { floated(body) } else { block(width: 100%, breakable: false, above: 1.3em, below: 1.4em, body) }
-}
+#let centred(body) = align(center, { set par(first-line-indent: 0pt); body })
+#let lab-picture(picture) = block(width: 100%, breakable: false, above: 1.3em, below: 1.4em, centred(picture))
+#let lab-figure(picture, words) = floated(centred(picture) + v(-0.2em) + caption-text(words))
+#let lab-caption(words) = block(width: 100%, sticky: true, above: 1.4em, below: 0.7em, caption-text(words))
 #let lab-table(words, contents) = context {
-  let body = block(width: 100%, sticky: true, above: 1.4em, below: 0.7em, caption-text(words)) + contents
+  let body = lab-caption(words) + contents
   if measure(body, width: 16cm).height < 12cm { floated(body) } else { body }
 }
-#let lab-equation(number, body) = block(width: 100%, grid(
-  columns: (2em, 1fr, 2em), align: horizon, [],
+#show quote.where(block: true): it => block(stroke: (left: 2pt + luma(210)), inset: (left: 1em, y: 0.3em), it.body)
+#let lab-equation(body, number) = context block(width: 100%, grid(
+  columns: (2em, 1fr, auto), align: horizon, [],
   layout(room => {
     let width = measure(body).width
     if width <= room.width { body } else { scale(room.width / width * 100%, reflow: true, box(width: width, body)) }
   }),
-  align(right, number),
+  box(width: calc.max(2em.to-absolute(), measure(number).width), align(right, number)),
 ))
 #let horizontalrule = line(length: 100%, stroke: 0.4pt)
 
@@ -85,42 +81,39 @@
 }
 
 #set page(paper: "a4", margin: (x: 2.5cm, top: 2.5cm, bottom: 2.4cm))
-$if(draft)$
-#set page(header: align(center, text(fill: rgb("#BB5566"), font: emphatic, weight: "bold")[$draft$]))
-$endif$
+#set page(header: align(center, text(fill: rgb("#BB5566"), font: emphatic, weight: "bold", cover.draft))) if cover != none
 
-#page({
-  set align(center)
-  set par(justify: false, first-line-indent: 0pt)
-  v(1.1fr)
-  text(font: display, size: 15pt, tracking: if zh { 0.6em } else { 0.12em }, fill: luma(80), upper[$kind$])
-  v(1.2em)
-  line(length: 100%, stroke: 1.2pt + accent)
-  v(1.2em)
-  text(font: display, size: 25pt, weight: "bold", fill: accent, hyphenate: false)[$title$]
-  v(1.2em)
-  line(length: 100%, stroke: 0.5pt + accent)
-  v(1fr)
-  set text(size: 12.5pt)
-  grid(
-    columns: 2, column-gutter: 1.5em, row-gutter: 1.2em, align: (right, left),
-$for(cover)$
-    strong[$cover.label$], [$cover.value$],
-$endfor$
-  )
-  v(1.2fr)
-  block(width: 85%, text(size: 9.5pt, fill: luma(60), hyphenate: false)[$credit$])
-})
-
-#page({
-  show outline.entry.where(level: 1): set block(above: 1.4em)
-  show outline.entry.where(level: 1): set text(font: emphatic, weight: "bold")
-  show outline.entry.where(level: 2): set block(above: 0.95em)
-  show link: set text(fill: black)
-  outline(title: [$contents$], depth: 2, indent: 1.2em)
-})
+#if cover != none {
+  page({
+    set align(center)
+    set par(justify: false, first-line-indent: 0pt)
+    v(0.5fr)
+    if cover.logo != none { block(image(cover.logo, height: 2.8cm, width: 12cm, fit: "contain")) }
+    block(text(font: lab-headline, size: 20pt, cover.school))
+    v(0.6fr)
+    text(font: lab-headline, size: 15pt, tracking: if zh { 0.6em } else { 0.12em }, fill: luma(80), upper(cover.kind))
+    v(1.2em)
+    line(length: 100%, stroke: 1.2pt + lab-blue)
+    v(1.2em)
+    text(font: lab-headline, size: 25pt, weight: "bold", fill: lab-blue, hyphenate: false, title)
+    v(1.2em)
+    line(length: 100%, stroke: 0.5pt + lab-blue)
+    v(1fr)
+    set text(size: 12.5pt)
+    let cells = cover.rows.map(((label, value)) => (strong(label), value)).flatten()
+    grid(columns: 2, column-gutter: 1.5em, row-gutter: 1.2em, align: (right, left), ..cells)
+    v(1.2fr)
+    block(width: 85%, text(size: 9.5pt, fill: luma(60), hyphenate: false, cover.credit))
+  })
+  page({
+    show outline.entry.where(level: 1): set block(above: 1.4em)
+    show outline.entry.where(level: 1): set text(font: emphatic, weight: "bold")
+    show outline.entry.where(level: 2): set block(above: 0.95em)
+    show link: set text(fill: black)
+    outline(title: cover.contents, depth: 2, indent: 1.2em)
+  })
+}
 
 #set page(numbering: "1")
 #counter(page).update(1)
 
-$body$

@@ -1,16 +1,15 @@
-"""The document as Word: pandoc writes it, and the styles here make it a report."""
+"""The styles that make pandoc's Word file a report."""
 
-from pathlib import Path
 from typing import Any
 
-import docx
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_TAB_ALIGNMENT, WD_TAB_LEADER
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Cm, Pt, RGBColor
 
-from bp_lab.report.formats import pandoc
+from bp_lab.report.cover import Cover
+from bp_lab.report.maths.tex import CLOSE, OPEN
 
 SERIF, SANS, MONO = ("Times New Roman", "宋体"), ("Arial", "黑体"), ("Consolas", "宋体")
 LEFT, CENTRE, BOTH = WD_ALIGN_PARAGRAPH.LEFT, WD_ALIGN_PARAGRAPH.CENTER, WD_ALIGN_PARAGRAPH.JUSTIFY
@@ -25,10 +24,13 @@ STYLES = {
     "Heading 2": (SANS, 13, LEFT, 14, 6),
     "Heading 3": (SANS, 11, LEFT, 10, 4),
     "Heading 4": (SANS, 11, LEFT, 8, 4),
-    "Cover Kind": (SANS, 16, CENTRE, 130, 18),
+    "Cover School": (SANS, 20, CENTRE, 12, 0),
+    "Cover Kind": (SANS, 16, CENTRE, 90, 18),
     "Cover Title": (SANS, 24, CENTRE, 0, 90),
     "Cover Line": (SERIF, 13, CENTRE, 4, 4),
     "Cover Credit": (SERIF, 9.5, CENTRE, 60, 0),
+    "Form Credit": (SERIF, 9.5, LEFT, 4, 8),
+    "Centred": (SERIF, 11, CENTRE, 7, 4),
     "Contents Title": (SANS, 16, LEFT, 0, 12),
     "Contents 1": (SANS, 11, LEFT, 8, 2),
     "Contents 2": (SERIF, 11, LEFT, 2, 2),
@@ -41,9 +43,7 @@ STYLES = {
 }
 
 
-def write_word(work: Path, notebooks: Path, language: str, draft: str) -> None:
-    path = pandoc(work, notebooks, "docx", "report.docx")
-    document = docx.Document(str(path))
+def restyle_all(document: Any, language: str, cover: Cover | None) -> None:
     document.styles.add_style("Table Text", WD_STYLE_TYPE.PARAGRAPH)
     styles = {style.name: style for style in document.styles}
     for name in STYLES.keys() & styles.keys():
@@ -52,11 +52,17 @@ def write_word(work: Path, notebooks: Path, language: str, draft: str) -> None:
     for table in document.tables:
         if table._tbl.tblStyle_val:  # the rows that hold equations have no style
             three_lines(table, styles["Table Text"])
-    page(document.sections[0], draft)
+        else:
+            for numbered in table._tbl.xpath(".//w:numPr"):  # in a list, it would be indented
+                numbered.getparent().remove(numbered)
+    page(document.sections[0], cover)
+    colour_text(styles)
+    colour_formulas(document)
+    if not cover:
+        return
     # Word then offers to fill in the page numbers of the contents.
     following = document.settings.element.find(qn("w:rsids"))
     following.addprevious(element('<w:updateFields w:val="true"/>'))
-    document.save(str(path))
 
 
 def element(xml: str) -> Any:
@@ -81,8 +87,9 @@ def set_font(style: Any, face: tuple[str, str], size: float) -> None:
 def special_styles(styles: dict[str, Any], language: str) -> None:
     forms = {name: styles[name].paragraph_format for name in STYLES.keys() & styles.keys()}
     set_font(styles["Verbatim Char"], MONO, 7.5)  # a hundred columns of code fit the page
-    forms["Contents Title"].page_break_before = True
     for name, form in forms.items():
+        if name == "Contents Title":
+            form.page_break_before = True
         if name in ("Picture", "Table Caption"):
             form.keep_with_next = True
         if name in ("Body Text", "First Paragraph", "Compact"):
@@ -101,6 +108,7 @@ def three_lines(table: Any, text_style: Any) -> None:
     table.alignment = CENTRE
     rules = "".join(f'<w:{side} w:val="single" w:sz="10"/>' for side in ("top", "bottom"))
     table._tbl.tblPr.find(qn("w:jc")).addnext(element(f"<w:tblBorders>{rules}</w:tblBorders>"))
+    fit_columns(table)
     rows = table._tbl.tr_lst
     for row in rows:
         for paragraph in row.iter(qn("w:p")):
@@ -108,14 +116,49 @@ def three_lines(table: Any, text_style: Any) -> None:
             paragraph.get_or_add_pPr().keepNext_val = row is not rows[-1] and len(rows) < 25
 
 
-def page(section: Any, draft: str) -> None:
+def fit_columns(table: Any) -> None:
+    """Widths by the text. Word would find them itself, but LibreOffice makes all columns equal."""
+    letters = [4] * len(table.columns)
+    for row in table._tbl.tr_lst:
+        for column, cell in enumerate(row.tc_lst if len(row.tc_lst) == len(letters) else []):
+            text = "".join(cell.xpath(".//w:t/text()"))
+            letters[column] = max(letters[column], min(len(text.encode("gbk", "replace")), 36) + 4)
+    unit = min(Pt(5.4), TEXT_WIDTH // sum(letters))
+    for column, count in zip(table.columns, letters, strict=True):
+        column.width = unit * count
+
+
+def page(section: Any, cover: Cover | None) -> None:
     section.page_width, section.page_height = Cm(21), Cm(29.7)
     section.left_margin = section.right_margin = (Cm(21) - TEXT_WIDTH) // 2
     section.top_margin = section.bottom_margin = Cm(2.5)
     section.header_distance = section.footer_distance = Cm(1.3)
-    section.different_first_page_header_footer = True
+    section.different_first_page_header_footer = cover is not None
     footer = section.footer.paragraphs[0]
     footer.alignment = CENTRE
     footer._p.append(element('<w:fldSimple w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'))
-    if draft:
-        section.header.paragraphs[0].text = draft
+    if cover and cover.draft:
+        section.header.paragraphs[0].text = cover.draft
+
+
+def colour_text(styles: dict[str, Any]) -> None:
+    for name in (name for name in styles if name.startswith("Colour ")):
+        _word, ink, paper = name.split()
+        if ink != "auto":
+            styles[name].font.color.rgb = RGBColor.from_string(ink)
+        if paper != "auto":
+            styles[name].element.get_or_add_rPr().append(
+                element(f'<w:shd w:val="clear" w:fill="{paper}"/>')
+            )
+
+
+def colour_formulas(document: Any) -> None:
+    """Colour what stands between a colour's two marks, and take the marks out."""
+    inks: list[str] = []
+    for run in list(document.element.body.iter(qn("m:r"))):
+        text = run.find(qn("m:t"))
+        if (text.text or "").startswith((OPEN, CLOSE)):
+            inks = inks[:-1] if text.text == CLOSE else [*inks, text.text.removeprefix(OPEN)]
+            run.getparent().remove(run)
+        elif inks:
+            text.addprevious(element(f'<w:rPr><w:color w:val="{inks[-1]}"/></w:rPr>'))

@@ -1,0 +1,62 @@
+"""nbconvert's exporters: any one notebook, with its stored outputs, in our formats."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import Any, ClassVar
+
+from nbconvert.exporters import Exporter
+from traitlets import Bool, default
+
+from bp_lab import language
+from bp_lab.project.config import Settings
+from bp_lab.report import outputs
+from bp_lab.report.document import assemble
+from bp_lab.report.page import write_html
+from bp_lab.report.pdf import write_pdf
+from bp_lab.report.word import write_word
+
+WRITERS = {".pdf": write_pdf, ".docx": write_word, ".html": write_html}
+
+
+class NotebookExporter(Exporter):
+    ending: ClassVar[str]
+    exclude_input = Bool(False, help="Leave the code out.").tag(config=True)
+
+    @default("file_extension")
+    def _ending(self) -> str:
+        return self.ending
+
+    @default("exclude_input")
+    def _as_no_input_says(self) -> bool:
+        return self.config.get("TemplateExporter", {}).get("exclude_input", False)
+
+    def from_notebook_node(self, nb: Any, resources: Any = None, **kw: Any) -> tuple[Any, Any]:
+        nb, resources = super().from_notebook_node(nb, resources, **kw)
+        outputs.still(nb)
+        about = resources["metadata"]
+        path = Path(about.get("path", ""), f"{about['name']}.ipynb")
+        prose = "".join(cell.source for cell in nb.cells if cell.cell_type == "markdown")
+        s = Settings(language="zh" if re.search("[\u4e00-\u9fff]", prose) else "en")
+        language.use(s.language)
+        document = assemble({path: nb}, s, None, "folded" if self.exclude_input else "listed")
+        with tempfile.TemporaryDirectory() as name:
+            document.write_files(Path(name))
+            WRITERS[self.ending](document, Path(name))
+            content = Path(name, f"report{self.ending}").read_bytes()
+        for note in dict.fromkeys(document.materials.notes):
+            self.log.warning(note)
+        return content, resources
+
+
+class PDFExporter(NotebookExporter):
+    ending, export_from_notebook, output_mimetype = ".pdf", "PDF (bp-lab)", "application/pdf"
+
+
+class WordExporter(NotebookExporter):
+    ending, export_from_notebook = ".docx", "Word (bp-lab)"
+    output_mimetype = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+
+
+class PageExporter(NotebookExporter):
+    ending, export_from_notebook, output_mimetype = ".html", "HTML (bp-lab)", "text/html"

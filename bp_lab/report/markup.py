@@ -1,0 +1,36 @@
+"""Small tools for the HTML tree that every format is made from."""
+
+import re
+from typing import Any
+
+from bs4 import BeautifulSoup, Tag
+
+FACTORY = BeautifulSoup("", "html.parser")
+CONTROL = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
+)  # XML cannot hold them
+HEADINGS = [f"h{level}" for level in range(1, 7)]
+
+
+def element(name: str, *children: Any, **attributes: Any) -> Tag:
+    """As in element("div", text, class_="cell", data_place=place). A string child is text."""
+    named = {key.rstrip("_").replace("_", "-"): value for key, value in attributes.items()}
+    tag = FACTORY.new_tag(name, attrs={k: v for k, v in named.items() if v is not None})
+    tag.extend([CONTROL.sub("", child) if type(child) is str else child for child in children])
+    return tag
+
+
+def parse(html: str) -> Tag:
+    """A div that holds this HTML. An unclosed tag ends with it."""
+    return element("div", *BeautifulSoup(CONTROL.sub("", html), "html.parser").contents)
+
+
+def place_of(node: Any) -> str:
+    """The notebook and the cell that a part of the document comes from."""
+    cell = node.find_parent(attrs={"data-place": True})
+    return cell["data-place"] if cell else "lab.toml"
+
+
+def mark(text: str) -> Tag:
+    """What stands in place of something that cannot be shown."""
+    return element("span", f"[{text}]", class_="mark", style="color: #cc0000")

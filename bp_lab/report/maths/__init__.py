@@ -1,0 +1,1 @@
+"""Mathematics: from TeX as people type it to MathML, Typst and Word."""

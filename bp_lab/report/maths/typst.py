@@ -1,0 +1,148 @@
+"""MathML as Typst.
+
+pandoc can write Typst's mathematics itself, but it loses delimiters, arrays and grouping. Here a
+construct is a function call and every sign an escape, so no formula can fail to compile.
+"""
+
+import re
+
+from lxml.etree import _Element as Node
+
+from bp_lab.report.maths.mathml import is_aligned
+
+STYLES = {
+    "normal": "upright",
+    "bold": "bold",
+    "italic": "italic",
+    "monospace": "mono",
+    "sans-serif": "sans",
+}
+OVER = {
+    "⏞": "overbrace",
+    "‾": "overline",
+    "¯": "overline",
+    "\u0305": "overline",
+    "⎴": "overbracket",
+}
+UNDER = {"⏟": "underbrace", "_": "underline", "\u0332": "underline", "⎵": "underbracket"}
+SCRIPTS = {"msub": ["br"], "msup": ["tr"], "msubsup": ["br", "tr"]}
+LIMITS = {"munder": ["b"], "mover": ["t"], "munderover": ["b", "t"]}
+NOTHING = "zws"
+
+
+def quoted(text: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
+
+
+def sign(letter: str) -> str:
+    return letter if letter.isascii() and letter.isalnum() else f"\\u{{{ord(letter):x}}}"
+
+
+def row(nodes: Node | list[Node]) -> str:
+    return " ".join(filter(None, map(typst, nodes))) or NOTHING
+
+
+def typst(node: Node) -> str:
+    if node.tag in ("mi", "mn", "mo", "mtext", "ms"):
+        return token(node)
+    if node.tag == "mtable":
+        return table(node)
+    if node.tag in LIMITS:
+        return limits(node)
+    parts = (
+        [typst(child) or NOTHING for child in node]
+        if node.tag in (*SCRIPTS, "mfrac", "mroot")
+        else []
+    )
+    if node.tag in SCRIPTS:
+        return attached(parts[0], SCRIPTS[node.tag], parts[1:])
+    if node.tag == "mfrac":
+        ruled = not node.get("linethickness", "1").startswith("0")
+        return (
+            "frac({}, {})".format(*parts) if ruled else "vec(delim: #none, {}, {})".format(*parts)
+        )
+    if node.tag == "mroot":
+        return "root({1}, {0})".format(*parts)
+    if node.get("gap"):  # Typst makes this space itself
+        return ""
+    if node.tag == "mspace":
+        return (
+            f"#h({node.get('width')})"
+            if re.fullmatch(r"-?[\d.]+(em|pt)", node.get("width", ""))
+            else ""
+        )
+    return group(node)
+
+
+def token(node: Node) -> str:
+    text, variant = node.text or "", node.get("mathvariant", "")
+    if not text.strip("\u2061\u2062"):  # invisible operators
+        return ""
+    if node.tag == "mtext" or (
+        len(text) > 1 and node.tag == "mn" and not re.fullmatch(r"\d+(\.\d+)?", text)
+    ):
+        written = quoted(text)
+    elif len(text) > 1 and re.search("[A-Za-z]", text):
+        return f"op({quoted(text)})"
+    else:
+        written = text if node.tag == "mn" and len(text) > 1 else " ".join(map(sign, text))
+    if node.tag == "mi" and text in "|‖":
+        return f'class("normal", {written})'
+    if size := re.fullmatch(r"(\d+)%", node.get("minsize", "")):
+        return f"stretch({written}, size: #{size[1]}%)"
+    return f"{STYLES[variant]}({written})" if variant in STYLES else written
+
+
+def attached(base: str, places: list[str], scripts: list[str]) -> str:
+    return f"attach({base}, {', '.join(map('{}: {}'.format, places, scripts))})"
+
+
+def limits(node: Node) -> str:
+    base, *scripts = (typst(child) or NOTHING for child in node)
+    mark = node[1].text or "" if node[1].tag == "mo" and len(scripts) == 1 else ""
+    if command := (OVER if node.tag == "mover" else UNDER).get(mark):
+        return f"{command}({base})"
+    if node.tag == "mover" and len(mark) == 1 and node[1].get("accent") == "true":
+        return f"accent({base}, {sign(mark)})"
+    arrow = node[0].tag == "mo" and (node[0].text or "") in "→←⇒⇐↔="
+    return attached(
+        f"limits(stretch({base}))" if arrow else f"limits({base})", LIMITS[node.tag], scripts
+    )
+
+
+def group(node: Node) -> str:
+    inside = row(node)
+    fences = [
+        end.get("stretchy") == "true" and not end.get("minsize") for end in (*node[:1], *node[-1:])
+    ]
+    if node.tag == "mrow" and any(fences):
+        inside = f"lr({NOTHING * (not fences[0])} {inside} {NOTHING * (not fences[1])})"
+    if tint := re.fullmatch("color: #([0-9a-f]{6})", node.get("style", "")):
+        return f'text(fill: #rgb("{tint[1]}"), {inside})'
+    if node.get("notation") == "box":
+        return f"#box(stroke: 0.4pt, inset: 4pt, baseline: 35%, $ {inside} $)"
+    forms = {"msqrt": "sqrt({})", "mphantom": "#hide(${}$)", "menclose": "cancel({})"}
+    sizes = {"true": "display({})", "false": "inline({})"}
+    return forms.get(node.tag, sizes.get(node.get("displaystyle"), "{}")).format(inside)
+
+
+def table(node: Node) -> str:
+    """Typst aligns a column at `&`, and a pair of aligned columns becomes one."""
+    paired, whole = is_aligned(node), node.get("displaystyle") == "true"
+    lines = []
+    for line in node:
+        texts = [f"display({row(cell)})" if whole else row(cell) for cell in line]
+        if paired:
+            texts = [
+                f"{left} & {NOTHING} {right}"
+                for left, right in zip(texts[::2], [*texts[1::2], ""], strict=False)
+            ]
+        else:
+            forms = {"left": "& {}", "right": "{} &"}
+            texts = [
+                forms.get(cell.get("columnalign"), "{}").format(text)
+                for cell, text in zip(line, texts, strict=True)
+            ]
+        lines.append(", ".join(texts) or NOTHING)
+    gaps = f"row-gap: #{0.7 if whole else 0.4}em, column-gap: #0.9em"
+    return f"mat(delim: #none, {gaps}, {'; '.join(lines) or NOTHING})"

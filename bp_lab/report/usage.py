@@ -1,0 +1,73 @@
+"""Which of a lab's files its notebooks used, so that the zip holds those and no others."""
+
+import ast
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from nbformat import NotebookNode
+
+OPENED: set[str] = set()  # in a kernel: the files read since its last reset
+
+
+def note(event: str, arguments: tuple[Any, ...]) -> None:
+    """An audit hook."""
+    if (
+        event == "open"
+        and isinstance(arguments[0], str | Path)
+        and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    ):
+        OPENED.add(os.path.abspath(arguments[0]))  # noqa: PTH100 - it must not touch the disk
+
+
+def own_modules(root: Path) -> dict[str, Path]:
+    """The student's helper modules that are loaded, by name."""
+    files = {
+        name: Path(str(vars(m).get("__file__")))
+        for name, m in list(sys.modules.items())
+        if hasattr(m, "__dict__")
+    }
+    return {
+        n: f for n, f in files.items() if f.parent in (root, root / "notebooks") and n != "bp_core"
+    }
+
+
+def seen(root: Path) -> list[str]:
+    """In a kernel: the files in the lab that were read or imported."""
+    return sorted(
+        {
+            *(name for name in OPENED if name.startswith(str(root))),
+            *map(str, own_modules(root).values()),
+        }
+    )
+
+
+def named_in(notebook: NotebookNode, directory: Path) -> set[Path]:
+    """Files whose names stand in the code. A library written in C reads them unseen."""
+    found = set()
+    for cell in notebook.cells:
+        with suppress(SyntaxError):
+            nodes = ast.walk(ast.parse(cell.source)) if cell.cell_type == "code" else ()
+            texts = {
+                n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)
+            }
+            paths = {
+                place / text
+                for text in texts
+                if "." in text
+                for place in (directory, directory.parent)
+            }
+            found |= {path.resolve() for path in paths if os.path.isfile(path)}  # noqa: PTH113 - it never raises
+    return found
+
+
+def worth_packing(path: Path, root: Path) -> bool:
+    """In the lab folder, and not part of an environment, of bp-lab, or of an export."""
+    if not (path.is_relative_to(root) and path.is_file()):
+        return False
+    parts = path.relative_to(root).parts
+    tools = {"site-packages", "__pycache__", "bp_lab", "exported"} & set(parts)
+    hidden = any(part.startswith(".") for part in parts)
+    return not (tools or hidden)
