@@ -29,9 +29,9 @@ bench: .venv/ready-bench
 
 .venv/ready: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "bp-lab needs Python 3.11 or later: make PYTHON=python3.12")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@echo "Installing packages; the first time, this takes a few minutes."
-	$(BIN)/python -m pip install --quiet --editable .
+	@$(BIN)/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv --clear .venv
+	@echo "Installing packages; the first time, this takes a few minutes. If it fails, run make again."
+	$(BIN)/python -m pip install --editable .
 	@touch $@
 
 .venv/ready-%: .venv/ready

@@ -3,55 +3,74 @@
 import argparse
 import io
 import os
+import re
 import signal
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from bp_lab.errors import LabError
-from bp_lab.language import _, use
+from bp_lab.language import _, later, use
 from bp_lab.project import config, core, folder, upgrading
 from bp_lab.project.chapters import chosen
 
+# argparse's own words, which it passes through its `_`.
+ARGPARSE = (
+    later("usage: "),
+    later("options"),
+    later("positional arguments"),
+    later("show this help message and exit"),
+    later("%(prog)s: error: %(message)s\n"),
+    later("the following arguments are required: %s"),
+    later("unrecognized arguments: %s"),
+    later("argument %(argument_name)s: %(message)s"),
+    later("invalid choice: %(value)r (choose from %(choices)s)"),
+    later("invalid %(type)s value: %(value)r"),
+    later("expected one argument"),
+)
+
 
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser("bp-lab", description="The back-propagation lab and its report.")
+    vars(argparse)["_"] = _
+    about = _("The back-propagation lab and its report.")
+    top = argparse.ArgumentParser("bp-lab", description=about)
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(action: Any) -> argparse.ArgumentParser:
-        about = action.__doc__
+    def command(action: Any, about: str) -> Any:
         own = commands.add_parser(
             action.__name__, help=about, description=about, argument_default=argparse.SUPPRESS
         )
         own.set_defaults(action=action)
-        return own
+        return own.add_argument
 
-    building, starting, reading = command(report), command(init), command(data)
-    command(check)
-    command(notebooks)
-    command(refresh)
-    command(upgrade)
-    starting.add_argument("directory", type=Path, metavar="DIR")
-    starting.add_argument("--exercise", action="store_true", help="with blanks to fill in the core")
-    reading.add_argument("data", metavar="FILE")
-    building.add_argument("--data", metavar="FILE", help=f"or one of {', '.join(config.BUNDLED)}")
-    for own in building, reading:
-        own.add_argument("--test-data", metavar="FILE", help="if the data came already split")
-        own.add_argument("--label", metavar="COL", action="append", help="the class column")
-        own.add_argument("--drop", metavar="COL", action="append", help="a column to leave out")
-        own.add_argument("--sheet", metavar="NAME", help="the worksheet, by name or number")
-        own.add_argument("--encoding", metavar="NAME", help="such as big5, if text is misread")
-    building.add_argument("--seed", type=int, metavar="N", help="gives you runs of your own")
-    building.add_argument("--out", type=Path, metavar="DIR", help="default: exported")
-    building.add_argument("--quick", action="store_true", help="a draft with few runs and epochs")
-    for own in building, starting:
-        own.add_argument("--language", choices=["en", "zh"])
+    starting = command(init, _("make a lab folder of your own"))
+    command(notebooks, _("open the notebooks in JupyterLab"))
+    command(check, _("test this folder's bp_core.py, step by step"))
+    building = command(report, _("run the notebooks and write the report"))
+    reading = command(data, _("show how a file is read"))
+    command(refresh, _("rerun the notebooks and store their outputs in them"))
+    command(upgrade, _("bring a lab folder of an earlier bp-lab up to date, keeping your work"))
+    starting("directory", type=Path, metavar="DIR")
+    starting("--exercise", action="store_true", help=_("with blanks to fill in the core"))
+    reading("data", metavar="FILE")
+    building("--data", metavar="FILE", help=_("a file; or wine, breast_cancer, digits"))
+    for option in building, reading:
+        option("--test-data", metavar="FILE", help=_("if the data came already split"))
+        option("--label", metavar="COL", action="append", help=_("the class column"))
+        option("--drop", metavar="COL", action="append", help=_("a column to leave out"))
+        option("--sheet", metavar="NAME", help=_("the worksheet, or a MATLAB file's arrays"))
+        option("--encoding", metavar="NAME", help=_("such as big5, if text is misread"))
+    building("--seed", type=int, metavar="N", help=_("gives you runs of your own"))
+    building("--out", type=Path, metavar="DIR", help=_("default: exported"))
+    building("--quick", action="store_true", help=_("a draft with few runs and epochs"))
+    for option in building, starting:
+        option("--language", choices=["en", "zh"])
     return top
 
 
 def report(out: Path | None = None, **overrides: Any) -> None:
-    """run the notebooks and write the report"""
     root = folder.current()
     upgrading.require_current(root)
     s = config.read(root, **overrides)
@@ -61,12 +80,11 @@ def report(out: Path | None = None, **overrides: Any) -> None:
     try:
         build(root, s, (out or root / "exported").resolve())
     except BaseException as error:
-        error.add_note("The last export, if there is one, is unchanged.")
+        error.add_note(_("The last export, if there is one, is unchanged."))
         raise
 
 
 def init(directory: Path, language: str = "en", exercise: bool = False) -> None:
-    """make a lab folder of your own"""
     from bp_lab.project.starter import create
 
     create(directory, language, exercise)
@@ -80,10 +98,8 @@ def init(directory: Path, language: str = "en", exercise: bool = False) -> None:
 
 
 def check() -> None:
-    """test this folder's bp_core.py, step by step"""
     root = folder.current()
     upgrading.require_current(root, notebooks=False)
-    use(config.read(root).language)
     if not (root / core.FILE).is_file():
         core.path(root)  # in a lab, this says that the core is missing
         raise LabError("There is no bp_core.py here. Run bp-lab check in your lab folder.")
@@ -94,31 +110,30 @@ def check() -> None:
 
 
 def data(data: str, test_data: str = "", **options: Any) -> None:
-    """show how a file is read"""
     from bp_lab.data.loading import load
 
-    found = load(data, test=test_data, **options)
-    print(found, *found.notes, sep="\n")
+    found = load(data, test_data=test_data, **options)
+    sizes = _("{name}: {rows} rows, {features} features, {classes} classes")
+    rows, features = found.features.shape
+    print(sizes.format(name=found.name, rows=rows, features=features, classes=len(found.classes)))
     counts = found.labels.value_counts()[found.classes]
-    print(
-        "\nClasses:", ", ".join(f"{name} ({count})" for name, count in counts.items()), end="\n\n"
-    )
+    listing = ", ".join(f"{name} ({count})" for name, count in counts.items())
+    print(*found.notes, "", _("Classes: {}").format(listing), "", sep="\n")
     print(found.features.join(found.labels, rsuffix=" (label)").head().to_string(max_cols=12))
 
 
 def notebooks() -> None:
-    """open the notebooks in JupyterLab"""
     root = folder.current()
     as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    start = "--LabApp.default_url=/lab/tree/notebooks"
-    own_kernel = "--KernelSpecManager.kernel_dirs=."  # no kernel there: this Python is used
-    command = [sys.executable, "-m", "jupyterlab", start, own_kernel, *as_root]
-    signal.signal(signal.SIGINT, lambda *_: None)  # JupyterLab answers Ctrl-C itself
-    sys.exit(subprocess.call(command, cwd=root, env=core.environment(root)))
+    first = sorted((root / "notebooks").glob("*.ipynb"))[:1]
+    start = [f"--LabApp.default_url=/lab/tree/notebooks/{quote(path.name)}" for path in first]
+    command = [sys.executable, "-m", "jupyterlab", *start, *as_root]
+    environment = core.environment(root) | {"JUPYTER_PREFER_ENV_PATH": "1"}  # this Python's kernel
+    signal.signal(signal.SIGINT, lambda *_signal: None)  # JupyterLab answers Ctrl-C itself
+    sys.exit(subprocess.call(command, cwd=root, env=environment))
 
 
 def refresh() -> None:
-    """rerun the notebooks and store their outputs in them"""
     root = folder.current()
     upgrading.require_current(root)
     s = config.read(root)
@@ -130,7 +145,6 @@ def refresh() -> None:
 
 
 def upgrade() -> None:
-    """bring a lab folder of an earlier bp-lab up to date, keeping your work"""
     from bp_lab.project.upgrading import steps
 
     print(*steps.upgrade(folder.current()), sep="\n\n")
@@ -138,9 +152,11 @@ def upgrade() -> None:
 
 def explain(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt):
-        return "Interrupted."
+        return _("Interrupted.")
     if isinstance(error, PermissionError):
-        return f"{error.filename} is locked or read-only. Close any program that has it open."
+        return _("{} is locked or read-only. Close any program that has it open.").format(
+            error.filename
+        )
     if isinstance(error, OSError):
         return f"{error.strerror}{f': {error.filename}' if error.filename else ''}."
     return str(error)
@@ -150,6 +166,9 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe may lack a class name's letters
             stream.reconfigure(errors="backslashreplace", line_buffering=True)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    asked = re.search("--language[ =](en|zh)", " ".join(arguments))
+    use(asked[1] if asked else config.language_of(folder.current()))
     options = vars(parser().parse_args(arguments))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -17,7 +17,7 @@ PROSE = re.compile(r"[A-Za-z]{2,}[:,.)]? | [A-Za-z]{2,}|^[A-Z][a-z-]+$|^SD$")
 FORMULA = re.compile(r"(<span[^>]*></span>\n)?\$\$.*\$\$", re.DOTALL)
 
 
-KEYWORDS = dict.fromkeys(["_", "later", "say", "why"])
+KEYWORDS = dict.fromkeys(["_", "later", "say", "why", "LabError", "Wrong"])
 
 
 def strings(code):
@@ -39,7 +39,7 @@ def texts():
                     found.setdefault(text, f"notebooks/{path.name}")
     for path in sorted(folder.PACKAGE.rglob("*.py")):
         for _line, text, *_rest in extract_from_file("python", path, KEYWORDS):
-            if text and re.search("[A-Za-z]", re.sub(r"^\{\w+\}$", "", text)):
+            if text and not re.fullmatch(r"\{\w*\}|\W*", text):
                 found.setdefault(text, path.relative_to(folder.PACKAGE.parent).as_posix())
     for text in exercise.remarks(folder.shipped("bp_core.py").read_text("utf-8")):
         if re.search("[a-z]{2} |[a-z]{4}", text):

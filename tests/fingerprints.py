@@ -1,9 +1,24 @@
-"""Run this file after a change to bp_core.py, to record it as the core that bp-lab supplies."""
+"""Run this file after a change to bp_core.py or a notebook, to record it as supplied by bp-lab."""
 
 import json
 
+from bp_lab.language import editions
 from bp_lab.project import authorship, folder
 
+
+def current():
+    notebooks = {}
+    for path in sorted(folder.shipped("notebooks").glob("*.ipynb")):
+        cells = editions.load(path).cells
+        texts = [
+            t
+            for c in cells
+            for t in ([c.source] if c.cell_type == "code" else editions.paragraphs(c))
+        ]
+        notebooks[path.name] = " ".join(map(authorship.fingerprint, texts))
+    core = authorship.fingerprints(folder.shipped("bp_core.py").read_bytes())
+    return {"core": core, "notebooks": notebooks}
+
+
 if __name__ == "__main__":
-    marks = authorship.fingerprints(folder.shipped("bp_core.py").read_bytes())
-    folder.replace(authorship.SUPPLIED, json.dumps(marks, indent=1) + "\n")
+    folder.replace(authorship.SUPPLIED, json.dumps(current(), indent=1) + "\n")

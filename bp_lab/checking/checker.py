@@ -33,7 +33,7 @@ def passed(bp: ModuleType, last: str | None = None) -> Iterator[str]:
 def lines(last: str | None = None) -> Iterator[str]:
     """What a check of the folder's core has to say, as it goes."""
     if last not in (None, *NAMES):
-        raise LabError(f"The steps are {', '.join(NAMES)}; there is no {last!r}.")
+        raise LabError("The steps are {}; there is no {!r}.", ", ".join(NAMES), last)
     module = attempt(core.current, most_lines=2_000_000)  # the file may end with a trial run
     for name in passed(module, last):
         yield _("right: {name}").format(name=name)

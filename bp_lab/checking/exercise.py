@@ -8,7 +8,7 @@ import tokenize
 from nbformat import NotebookNode, v4
 
 from bp_lab.checking.steps import STEPS, Step
-from bp_lab.language import _
+from bp_lab.language import _, translations
 
 WIDTH = 96  # columns of a docstring's text, where a Chinese character takes two
 ASIDE = ["bp-lab", "jupyter-only"]
@@ -25,9 +25,12 @@ def remarks(source: str) -> list[str]:
     return found
 
 
-def translated(source: str) -> str:
+def translated(source: str, tongue: str) -> str:
+    known = translations(tongue)
     texts = sorted(remarks(source), key=len, reverse=True)
-    return re.sub("|".join(map(re.escape, texts)), lambda match: _(match[0]), source)
+    return re.sub(
+        "|".join(map(re.escape, texts)), lambda match: known.get(match[0], match[0]), source
+    )
 
 
 def wrapped(text: str) -> list[str]:

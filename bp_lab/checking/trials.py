@@ -60,7 +60,7 @@ def explanation(error: BaseException) -> Wrong:
     raised = f"{type(error).__name__}: {error}"
     frames = frames_in_core(error)
     if not frames:  # as when a function has lost one of its parameters
-        return Wrong(f"{FILE}: {raised}")
+        return Wrong("{}: {}", FILE, raised)
     last = frames[-1]
     if len(frames) > 100:  # recursion, which may be stopped on the line with `def`
         last = frames[-2]

@@ -15,7 +15,7 @@ def codes(code: str, classes: int, output: str = "sigmoid") -> np.ndarray:
     import bp_core as bp  # not above: workers import this file, and must not import a core
 
     if output not in bp.ACTIVATIONS:
-        raise LabError(f"output must be one of {', '.join(bp.ACTIVATIONS)}, not {output!r}.")
+        raise LabError("output must be one of {}, not {!r}.", ", ".join(bp.ACTIVATIONS), output)
     low = bp.ACTIVATIONS[output].low
     if code == "one_hot":
         return np.where(np.eye(classes), 1.0, low)
@@ -25,8 +25,12 @@ def codes(code: str, classes: int, output: str = "sigmoid") -> np.ndarray:
         return np.array([[low], [1.0]])
     if code == "pair" and classes == 3:
         return np.array(PAIRS[low], float)
-    choices = '"one_hot", "single" (for two classes) or "pair" (for three)'
-    raise LabError(f"code must be {choices}, not {code!r} for {classes} classes.")
+    raise LabError(
+        'code must be "one_hot", "single" (for two classes) or "pair" (for three),'
+        " not {!r} for {} classes.",
+        code,
+        classes,
+    )
 
 
 def decode(O: np.ndarray, table: np.ndarray | None = None) -> np.ndarray:

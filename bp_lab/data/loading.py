@@ -11,7 +11,7 @@ from sklearn import datasets
 
 from bp_lab.data import packed, reading
 from bp_lab.data.table import Data
-from bp_lab.errors import LabError, nearest
+from bp_lab.errors import LabError, suggestion
 from bp_lab.language import _
 from bp_lab.project import folder
 from bp_lab.project.config import BUNDLED, FILE_KEYS, Settings, settings
@@ -20,7 +20,7 @@ from bp_lab.project.config import BUNDLED, FILE_KEYS, Settings, settings
 def load(
     source: str | Path | None = None,
     *,
-    test: str | Path | None = None,
+    test_data: str | Path | None = None,
     label: str | Sequence[str] | None = None,
     drop: str | Sequence[str] = (),
     sheet: str | None = None,
@@ -29,21 +29,21 @@ def load(
     """Read a file, one of scikit-learn's bundled sets, or (with no source) what lab.toml names."""
     if source is None:
         given: dict[str, Any] = dict(
-            zip(FILE_KEYS, (str(test or ""), label, drop, sheet, encoding), strict=True)
+            zip(FILE_KEYS, (str(test_data or ""), label, drop, sheet, encoding), strict=True)
         )
         return load_named(replace(settings(), **{k: v for k, v in given.items() if v}))
     if not isinstance(source, str | Path):
         raise LabError("lab.load takes a file or a name. Save a DataFrame with to_csv first.")
     dropped = [drop] if isinstance(drop, str) else list(drop)
     if source in BUNDLED:
-        if test or label or sheet or encoding:
-            raise LabError(f"test_data, label, sheet and encoding are for files, not {source}.")
+        if test_data or label or sheet or encoding:
+            raise LabError("test_data, label, sheet and encoding are for files, not {}.", source)
         return bundled(str(source), dropped)
     if str(source).endswith(packed.ENDING):
         return packed.load(locate(source))
     return reading.read(
         locate(source),
-        test=locate(test) if test else None,
+        test=locate(test_data) if test_data else None,
         label=label or None,
         drop=dropped,
         sheet=sheet or None,
@@ -53,7 +53,12 @@ def load(
 
 def load_named(s: Settings) -> Data:
     return load(
-        s.data, test=s.test_data, label=s.label, drop=s.drop, sheet=s.sheet, encoding=s.encoding
+        s.data,
+        test_data=s.test_data,
+        label=s.label,
+        drop=s.drop,
+        sheet=s.sheet,
+        encoding=s.encoding,
     )
 
 
@@ -64,9 +69,7 @@ def locate(name: str | Path) -> Path:
         if place.exists():
             return place
     others = [file.name for file in path.parent.glob("*.*") if file.is_file()]
-    raise LabError(
-        f'There is no file {path}. Nearest: "{nearest(path.name, [*BUNDLED, *others])}".'
-    )
+    raise LabError("There is no file {}.{}", path, suggestion(path.name, [*BUNDLED, *others]))
 
 
 def bundled(name: str, drop: list[str]) -> Data:
@@ -78,7 +81,7 @@ def bundled(name: str, drop: list[str]) -> Data:
     features = pd.DataFrame(found.data, columns=columns)
     for column in drop:
         if column not in found.feature_names and column not in columns:
-            raise LabError(f'drop: no column "{column}". Nearest: "{nearest(column, columns)}".')
+            raise LabError('drop: no column "{}".{}', column, suggestion(column, columns))
     features = features.loc[:, ~(features.columns.isin(drop) | np.isin(found.feature_names, drop))]
     credit = {
         "iris": _("The flowers were measured by Edgar Anderson, in centimetres (Fisher 1936)."),
@@ -107,6 +110,6 @@ def toy(name: str, seed: int = 0) -> Data:
     elif name == "moons":
         (X, y), train_rows = datasets.make_moons(200, noise=0.2, random_state=seed % 2**32), None
     else:
-        raise LabError(f'name must be "xor" or "moons", not {name!r}.')
+        raise LabError('name must be "xor" or "moons", not {!r}.', name)
     labels = pd.Series(y.astype(str), name=_("class"))
     return Data(name, pd.DataFrame(X, columns=["x1", "x2"]), labels, train_rows=train_rows)

@@ -41,4 +41,4 @@ def load(path: Path) -> Data:
             found["train_rows"],
         )
     except (ValueError, KeyError, TypeError):
-        raise LabError(f"{path.name} is damaged. Unpack the zip again.") from None
+        raise LabError("{} is damaged. Unpack the zip again.", path.name) from None

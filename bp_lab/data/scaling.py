@@ -47,7 +47,7 @@ class CommonScaler(TransformerMixin, BaseEstimator):
 
 def scaler(scaling: str) -> TransformerMixin:
     if scaling not in SCALINGS:
-        raise LabError(f"scaling must be one of {', '.join(SCALINGS)}, not {scaling!r}.")
+        raise LabError("scaling must be one of {}, not {!r}.", ", ".join(SCALINGS), scaling)
     return {
         "zscore": StandardScaler(),
         "minmax": MinMaxScaler(),

@@ -79,7 +79,7 @@ def prepare(data: Data, s: Settings, cut: Cut, dtype: str) -> Split:
     rule, trains = fold(data, cut) if cut.folds else choose(data, s, cut.seed, cut.run)
     train, test = np.flatnonzero(trains), np.flatnonzero(~trains)
     if not len(test):
-        raise LabError(f"{data.name} has too few rows to leave any for testing.")
+        raise LabError("{} has too few rows to leave any for testing.", data.name)
     validation = hold_out(data, train, cut) if cut.validation else train[:0]
     train = np.setdiff1d(train, validation)
     fitted = preprocessor(cut.scaling).fit(data.features.iloc[train], data.y[train])

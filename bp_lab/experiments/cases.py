@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import bp_core as bp
-from bp_lab.errors import LabError, nearest
+from bp_lab.errors import LabError, suggestion
 from bp_lab.experiments.estimator import schedule_named
 from bp_lab.project.config import Settings
 
@@ -32,9 +32,11 @@ def combinations(
     for method, own in (methods or {}).items():
         for name, value in own.items():
             if name in lists:
-                raise LabError(f'The method "{method}" sets {name}, which is also varied.')
+                raise LabError('The method "{}" sets {}, which is also varied.', method, name)
             if varies(name, value):
-                raise LabError(f'The method "{method}" has a list for {name}. It takes one value.')
+                raise LabError(
+                    'The method "{}" has a list for {}. It takes one value.', method, name
+                )
     deep = any(isinstance(size, tuple) for size in lists.get("hidden", []))
     for (method, own), *values in product((methods or {"": {}}).items(), *lists.values()):
         varied = dict(zip(lists, values, strict=True))
@@ -54,23 +56,27 @@ def varies(name: str, value: Any) -> bool:
 def distinct(name: str, values: Any) -> list:
     """A value that stands twice would give the same runs twice, so it counts once."""
     if not len(values):
-        raise LabError(f"{name} is an empty list.")
+        raise LabError("{} is an empty list.", name)
     return list(dict.fromkeys(tuple(v) if isinstance(v, list) else v for v in values))
 
 
 def checked(case: Case, known: Case) -> Case:
     for name in case.keys() - known.keys():
-        advice = f'Did you mean "{nearest(name, known)}"? A sweep takes {", ".join(known)}.'
-        raise LabError(f'Unknown setting "{name}". {advice}')
+        raise LabError(
+            'Unknown setting "{}".{} A sweep takes {}.',
+            name,
+            suggestion(name, known),
+            ", ".join(known),
+        )
     case["schedule"] = schedule_named(case["schedule"])
     case["batch_size"] = case["batch_size"] or None
     case["output"] = None if case["output"] == "auto" else case["output"]
     if case["hidden_rate"] is None:
         case["hidden_rate"] = case["rate"]
     if not bp.is_count(case["seed"], 0):
-        raise LabError(f"seed must be a whole number, at least 0, not {case['seed']!r}.")
+        raise LabError("seed must be a whole number, at least 0, not {!r}.", case["seed"])
     if case["init"] not in ("uniform", "normal"):
-        raise LabError(f'init must be "uniform" or "normal", not {case["init"]!r}.')
+        raise LabError('init must be "uniform" or "normal", not {!r}.', case["init"])
     config([case])
     return case
 

@@ -24,11 +24,13 @@ def schedule_named(schedule: str | Callable) -> Callable:
 
 
 def require_numbers(X: Any) -> None:
-    kinds = X.dtypes.items() if isinstance(X, pd.DataFrame) else ()
-    text = [name for name, kind in kinds if kind == "str"]
+    columns = X.items() if isinstance(X, pd.DataFrame) else ()
+    text = [name for name, values in columns if pd.api.types.infer_dtype(values) == "string"]
     if text:
-        advice = "Encode it first: lab.preprocessor().fit_transform(X)."
-        raise LabError(f'X has text in the column "{text[0]}". {advice}')
+        raise LabError(
+            'X has text in the column "{}". Encode it first: lab.preprocessor().fit_transform(X).',
+            text[0],
+        )
 
 
 def number_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -91,13 +91,13 @@ def check(data: Data, runs: int, folds: int, validation: float, dtype: str) -> N
     if not isinstance(data, Data):
         raise LabError("data must be what lab.load returns.")
     if folds and not (bp.is_count(folds, 2) and folds <= len(data.y)):
-        raise LabError(f"folds must be a whole number from 2 to {len(data.y)}, not {folds!r}.")
+        raise LabError("folds must be a whole number from 2 to {}, not {!r}.", len(data.y), folds)
     if not bp.is_count(runs, 1):
-        raise LabError(f"runs must be a whole number, at least 1, not {runs!r}.")
+        raise LabError("runs must be a whole number, at least 1, not {!r}.", runs)
     if not (isinstance(validation, int | float) and 0 <= validation < 1):
-        raise LabError(f"validation must be a share from 0 to below 1, not {validation!r}.")
+        raise LabError("validation must be a share from 0 to below 1, not {!r}.", validation)
     if dtype not in ("float32", "float64"):
-        raise LabError(f'dtype must be "float32" or "float64", not {dtype!r}.')
+        raise LabError('dtype must be "float32" or "float64", not {!r}.', dtype)
 
 
 def plain(case: Case) -> Case:

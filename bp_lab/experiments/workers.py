@@ -72,9 +72,14 @@ def refuse_if_huge(plan: Sequence[tuple[Load, int]]) -> None:
     record = sum(48 * load.epochs * runs for load, runs in plan)  # three curves, and their copies
     if hours > MOST_HOURS or record > MOST_RECORD:
         count, epochs = sum(runs for _load, runs in plan), max(load.epochs for load, _runs in plan)
-        size = f"about {hours:,.1f} hours and {record / 1e9:,.1f} GB"
-        advice = "Use fewer runs, epochs or hidden units."
-        raise LabError(f"{count:,} networks of {epochs:,} epochs would need {size}. {advice}")
+        raise LabError(
+            "{:,} networks of {:,} epochs would need about {:,.1f} hours and {:,.1f} GB. Use"
+            " fewer runs, epochs or hidden units.",
+            count,
+            epochs,
+            hours,
+            record / 1e9,
+        )
 
 
 def train_all(jobs: Iterable[Job], plan: Sequence[tuple[Load, int]]) -> Iterator[list[Trained]]:
@@ -86,8 +91,8 @@ def train_all(jobs: Iterable[Job], plan: Sequence[tuple[Load, int]]) -> Iterator
     count = min(cores(), affordable) if len(plan) > 1 and sum(seconds) > WORTH_WORKERS else 1
     jobs = (job._replace(supplied=core.is_supplied(job.config.schedule)) for job in jobs)
     found = in_workers(jobs, count) if count > 1 else map(train_here, jobs)
-    shape = "{desc} {percentage:3.0f}%|{bar:20}| {remaining} left"
-    bar = {"desc": "Training", "bar_format": shape, "leave": False, "smoothing": 0}
+    shape = _("Training {percentage:3.0f}%|{bar:20}| {remaining} left")
+    bar = {"bar_format": shape, "leave": False, "smoothing": 0}
     with tqdm(total=sum(seconds), delay=0 if sum(seconds) > 20 else 3, **bar) as progress:
         told = False
         for (results, reason), share in zip(found, seconds, strict=True):

@@ -10,10 +10,14 @@ import nbformat
 from nbformat import NotebookNode
 
 from bp_lab.errors import LabError
-from bp_lab.language import translations
+from bp_lab.language import later, translations
 from bp_lab.project.decoding import decode
 
 OURS = "bp-lab"
+HINTS = (
+    later("*Write your answer here.*"),
+    later("*Write your own thoughts here. The report leaves this out until you do.*"),
+)
 
 
 def tags(cell: NotebookNode) -> list[str]:
@@ -28,12 +32,16 @@ def load(path: Path) -> NotebookNode:
     try:
         return nbformat.reads(decode(path.read_bytes(), path.name)[0], as_version=4)
     except (ValueError, nbformat.ValidationError) as error:
-        raise LabError(f"{path.name} is not a readable notebook: {error}") from None
+        raise LabError("{} is not a readable notebook: {}", path.name, error) from None
 
 
 def read(path: Path, language: str) -> NotebookNode:
     """The notebook in this language, without outputs."""
-    notebook, known = load(path), translations(language)
+    return translated(load(path), language)
+
+
+def translated(notebook: NotebookNode, language: str) -> NotebookNode:
+    known = translations(language)
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None

@@ -78,7 +78,7 @@ def fill(text: str, values: dict[str, Any]) -> str:
 
     def in_words(field: re.Match) -> str:
         if field[1] not in values:
-            raise LabError(f"The text has {field[0]}, but no value was given for {field[1]}.")
+            raise LabError("The text has {}, but no value was given for {}.", field[0], field[1])
         if field[0].endswith(":em}"):  # names in italics, so that a comma in one is no divider
             return listed(_("*{name}*").format(name=escape(name)) for name in values[field[1]])
         return escape(Values().vformat(field[0], (), values))

@@ -1,4 +1,4 @@
-"""Which parts of a core are as bp-lab supplied them.
+"""Which parts of a core, and which cells, are as bp-lab supplied them.
 
 supplied.json has a fingerprint of each. The shipped file cannot serve, since in a clone it is the
 one that the student edits. tests/fingerprints.py writes it.
@@ -9,11 +9,22 @@ import hashlib
 import io
 import json
 import tokenize
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 SUPPLIED = Path(__file__).with_name("supplied.json")
 REST = ""  # the name for all that stands outside the functions and classes
+
+
+@cache
+def supplied() -> dict[str, Any]:
+    """Under "core", a fingerprint by name; under "notebooks", those of cells and paragraphs."""
+    return json.loads(SUPPLIED.read_bytes())
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def code_lines(source: bytes) -> list[str]:
@@ -49,10 +60,9 @@ def fingerprints(source: bytes) -> dict[str, str]:
     for owner, line in zip(owners, lines, strict=True):
         if owner is not None and line:
             texts[owner] = texts.get(owner, "") + line + "\n"
-    return {name: hashlib.sha256(text.encode()).hexdigest()[:12] for name, text in texts.items()}
+    return {name: fingerprint(text) for name, text in texts.items()}
 
 
 def changed(source: bytes) -> list[str]:
     """The names of the parts that were added or changed, in their order in the file."""
-    supplied = json.loads(SUPPLIED.read_bytes())
-    return [name for name, mark in fingerprints(source).items() if supplied.get(name) != mark]
+    return [n for n, mark in fingerprints(source).items() if supplied()["core"].get(n) != mark]

@@ -26,6 +26,6 @@ def chosen(root: Path, s: Settings) -> list[Path]:
         named = [p for p in found if number(p) == key or name in (p.stem, p.name)]
         if not named:
             there = ", ".join(dict.fromkeys(str(number(path)) for path in found))
-            raise LabError(f"lab.toml: chapters has {name}, but the notebooks are {there}.")
+            raise LabError("lab.toml: chapters has {}, but the notebooks are {}.", name, there)
         wanted.update(named)
     return sorted(wanted or found, key=lambda path: (number(path) == LAST, number(path), path))

@@ -7,11 +7,12 @@ import os
 import re
 import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from bp_lab.errors import LabError, nearest
+from bp_lab.errors import LabError, suggestion
 from bp_lab.language import _, later
 from bp_lab.project import core, folder, upgrading
 from bp_lab.project.decoding import NOTEPAD, decode
@@ -22,6 +23,20 @@ SCHEDULES = "constant", "adaptive", "dynamic"
 ACTIVATIONS = "sigmoid", "tanh", "relu"
 OUTPUTS = "auto", "sigmoid", "tanh", "softmax", "linear"
 FILE_KEYS = "test_data", "label", "drop", "sheet", "encoding"  # they describe the file in `data`
+CHOICES = (
+    *SCALINGS,
+    *SCHEDULES,
+    *ACTIVATIONS,
+    *OUTPUTS,
+    "squared",
+    "cross_entropy",
+    "sgd",
+    "adam",
+    "first",
+    "random",
+    "en",
+    "zh",
+)
 PATH_KEYS = "data", "test_data", "logo", "template"
 HEADINGS = {
     "aims": "# Aims",
@@ -43,57 +58,62 @@ Check = Callable[[Any], str | None]  # what the value should have been, or None 
 
 
 def text(value: Any) -> str | None:
-    return None if isinstance(value, str) else "text in quotes"
+    return None if isinstance(value, str) else _("text in quotes")
 
 
 def names(value: Any) -> str | None:
     listed = value if isinstance(value, list | tuple) else [value]
-    return 'a column name or a list of them, such as ["c1"]' if any(map(text, listed)) else None
+    return _('a column name or a list of them, such as ["c1"]') if any(map(text, listed)) else None
 
 
 def chapter_list(value: Any) -> str | None:
     valid = isinstance(value, list | tuple) and all(type(item) in (int, str) for item in value)
-    return None if valid else "a list of notebook numbers, such as [0, 1, 2, 9]"
+    return None if valid else _("a list of notebook numbers, such as [0, 1, 2, 9]")
 
 
 def labelled(value: Any) -> str | None:
     valid = isinstance(value, dict) and not any(map(text, value.values()))
-    return None if valid else 'labels with their text, such as { "Class" = "2A" }'
+    return None if valid else _('labels with their text, such as { "Class" = "2A" }')
 
 
 def heading_names(value: Any) -> str | None:
     valid = not labelled(value) and value.keys() <= HEADINGS.keys()
-    return None if valid else f'like {{ aims = "Purpose" }}, with names from {", ".join(HEADINGS)}'
+    return (
+        None
+        if valid
+        else _('like {{ aims = "Purpose" }}, with names from {}').format(", ".join(HEADINGS))
+    )
 
 
 def flag(value: Any) -> str | None:
-    return None if isinstance(value, bool) else "true or false"
+    return None if isinstance(value, bool) else _("true or false")
 
 
 def whole(least: int, most: int) -> Check:
-    expected = f"a whole number from {least} to {most}"
-    return lambda value: None if type(value) is int and least <= value <= most else expected
+    def check(value: Any) -> str | None:
+        fine = type(value) is int and least <= value <= most
+        return None if fine else _("a whole number from {} to {}").format(least, most)
+
+    return check
 
 
 def layer_sizes(value: Any) -> str | None:
     sizes = value if isinstance(value, list | tuple) else [value]
     valid = sizes and not any(map(whole(1, 1000), sizes))
-    return None if valid else "a whole number from 1 to 1000, or a list of them such as [10, 3]"
+    return None if valid else _("a whole number from 1 to 1000, or a list of them such as [10, 3]")
 
 
 def number(expected: str, valid: Callable[[float], bool]) -> Check:
     def check(value: Any) -> str | None:
         fine = type(value) in (int, float) and math.isfinite(value) and valid(value)
-        return None if fine else f"a number {expected}"
+        return None if fine else _(expected)
 
     return check
 
 
 def one_of(*choices: str) -> Check:
     def check(value: Any) -> str | None:
-        if value in choices:
-            return None
-        return f'one of {", ".join(choices)} (nearest: "{nearest(value, choices)}")'
+        return None if value in choices else _("one of {}").format(", ".join(choices))
 
     return check
 
@@ -118,7 +138,7 @@ def key(default: Any, check: Check, meaning: str = "", section: str = "") -> Any
     return field(default=default, metadata=about)
 
 
-FRACTION = number("between 0 and 1", lambda value: 0 < value < 1)
+FRACTION = number(later("a number between 0 and 1"), lambda value: 0 < value < 1)
 
 
 @dataclass(frozen=True)
@@ -158,15 +178,19 @@ class Settings:
     output: str = key("auto", from_core(*OUTPUTS), ", ".join(OUTPUTS))
     loss: str = key("squared", from_core("squared", "cross_entropy"), "squared, cross_entropy")
     optimizer: str = key("sgd", one_of("sgd", "adam"), "sgd, adam")
-    rate: float = key(0.5, number("from 1e-9 to 1e9", lambda value: 1e-9 <= value <= 1e9))
+    rate: float = key(
+        0.5, number(later("a number from 1e-9 to 1e9"), lambda value: 1e-9 <= value <= 1e9)
+    )
     momentum: float = key(0.9, FRACTION, later("for the repeat; the baseline has none"))
     epochs: int = key(1000, whole(1, 1_000_000))
     batch_size: int = key(0, whole(0, 100_000), later("0: all samples at once; 1: online"))
     schedule: str = key("constant", from_core(*SCHEDULES), ", ".join(SCHEDULES))
-    weight_decay: float = key(0.0, number("that is not negative", lambda value: value >= 0))
+    weight_decay: float = key(
+        0.0, number(later("a number that is not negative"), lambda value: value >= 0)
+    )
     target: float = key(
         95,
-        number("above 0, at most 100", lambda value: 0 < value <= 100),
+        number(later("a number above 0, at most 100"), lambda value: 0 < value <= 100),
         later("speed is the epochs taken to reach this training accuracy (%)"),
     )
 
@@ -174,7 +198,8 @@ class Settings:
         for item in fields(self):
             value = getattr(self, item.name)
             if expected := item.metadata["check"](value):
-                raise LabError(f"{item.name} must be {expected}, not {spelt(value)}.")
+                near = suggestion(value, CHOICES) if isinstance(value, str) else ""
+                raise LabError("{} must be {}, not {}.{}", item.name, expected, spelt(value), near)
         if isinstance(self.hidden, list):  # in a sweep, a list would be varied
             object.__setattr__(self, "hidden", tuple(self.hidden))
         tanh = (self.activation, self.output) == ("tanh", "auto")
@@ -205,12 +230,27 @@ def quoted(match: re.Match) -> str:
     return match[0] if match[1] is None or match[1].isascii() else f'"{match[1]}"'
 
 
+def as_meant(value: Any, name: str, default: Any) -> Any:
+    """Quotes round a number, none round a student number, and capitals in a choice do no harm."""
+    if isinstance(value, str) and not isinstance(default, str):
+        with suppress(ValueError):
+            return json.loads(value.lower()) if name not in ("drop", "cover") else value
+    if default == "" and type(value) in (int, datetime.date):
+        return str(value)
+    is_choice = default in CHOICES and isinstance(value, str) and value.lower() in CHOICES
+    return value.lower() if is_choice or name == "data" and str(value).lower() in BUNDLED else value
+
+
 def parse(source: str) -> Settings:
     try:
         values = tomllib.loads(BARE_LABEL.sub(quoted, source))
     except tomllib.TOMLDecodeError as error:
-        advice = 'Put text in straight quotes, as in name = "...", and write paths with /.'
-        raise LabError(f"{error}. {advice}") from None
+        keys = re.findall(r"(?m)^\s*(\w+)\s*=", source)
+        if twice := [name for name in keys if keys.count(name) > 1]:
+            raise LabError("{} is set twice. Delete one of its lines.", twice[0]) from None
+        raise LabError(
+            '{}. Put text in straight quotes, as in name = "...", and write paths with /.', error
+        ) from None
     if type(values.get("format")) is int and values["format"] > FORMAT:
         raise LabError("this lab folder was made by a later bp-lab. Install that one.")
     defaults = vars(Settings())
@@ -218,28 +258,36 @@ def parse(source: str) -> Settings:
         if name in ("cover", "headings") and isinstance(value, dict):
             if astray := (value.keys() & defaults.keys()) - HEADINGS.keys():
                 raise LabError(
-                    f"{min(astray)} stands in [{name}]. Move that part to the file's end."
+                    "{} stands in [{}]. Move that part to the file's end.", min(astray), name
                 )
             values[name] = {label: str(text) for label, text in value.items()}
         elif isinstance(value, dict):
-            raise LabError(f"the keys stand on their own; remove the line [{name}].")
+            raise LabError("the keys stand on their own; remove the line [{}].", name)
         if name not in defaults:
-            raise LabError(f'unknown key "{name}". Did you mean "{nearest(name, defaults)}"?')
-        if name in ("student_number", "date") and isinstance(value, int | datetime.date):
-            values[name] = str(value)
+            raise LabError('unknown key "{}".{}', name, suggestion(name, defaults))
+        values[name] = as_meant(values[name], name, defaults[name])
         if name in PATH_KEYS and set(str(value)) & set("\b\t\n\f\r"):
-            raise LabError(f"{name} has a backslash in it. Write paths with /.")
+            raise LabError("{} has a backslash in it. Write paths with /.", name)
     return Settings(**values)
+
+
+def language_of(root: Path) -> str:
+    """The lab's language, found even if lab.toml has a mistake to tell of in it."""
+    path = root / "lab.toml"
+    content = path.read_bytes().replace(b"\0", b"") if path.is_file() else b""
+    return "zh" if re.search(rb"(?i)(?<![#\w] )\blanguage *= *\W*zh", content) else "en"
 
 
 def read(root: Path, **overrides: Any) -> Settings:
     """The folder's lab.toml, with the overrides applied and data files given by full path."""
     path = root / "lab.toml"
     try:
-        source = decode(path.read_bytes(), "the file", usual=NOTEPAD)[0] if path.is_file() else ""
+        source = (
+            decode(path.read_bytes(), _("the file"), usual=NOTEPAD)[0] if path.is_file() else ""
+        )
         stored = parse(source)
     except LabError as error:
-        raise LabError(f"lab.toml: {error}") from None
+        raise LabError("lab.toml: {}", error) from None
     stored = replace(stored, **anchored(vars(stored), root))
     overrides = anchored(overrides, Path.cwd())
     if stored.data not in (overrides.get("data", stored.data), Settings.data):

@@ -177,4 +177,6 @@ def explained() -> Iterator[None]:
             raise
         last = frames[-1]
         place = f"{FILE}, line {last.lineno}, in {last.name}"
-        raise LabError(f"{place}: {type(error).__name__}: {error}\n    {last.line}") from None
+        raise LabError(
+            "{}: {}: {}\n    {}", place, type(error).__name__, error, last.line
+        ) from None

@@ -19,5 +19,9 @@ def decode(
     # Best first; but bytes that are valid UTF-8 are so by design, however they score.
     match = max(matches, key=lambda m: "utf_8" in m.could_be_from_charset, default=None)
     if match is None:
-        raise LabError(f"{name} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8.")
+        raise LabError(
+            "{} is not text in {}. If it is a table, save it as CSV in UTF-8, or as xlsx.",
+            name,
+            ", ".join(allowed),
+        )
     return str(match), match.encoding

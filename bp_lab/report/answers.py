@@ -5,18 +5,13 @@ from itertools import takewhile
 
 from nbformat import NotebookNode
 
-from bp_lab.language import editions, later, translations
+from bp_lab.language import editions, translations
 from bp_lab.language.editions import tags
-
-HINTS = (
-    later("*Write your answer here.*"),
-    later("*Write your own thoughts here. The report leaves this out until you do.*"),
-)
 
 
 def written(cell: NotebookNode) -> str:
     text = cell.source
-    for hint in HINTS:
+    for hint in editions.HINTS:
         text = text.replace(hint, "").replace(translations("zh")[hint], "")
     return text.strip()
 

@@ -42,7 +42,7 @@ class Materials:
 
     def add(self, path: str, content: bytes, place: str) -> None:
         if path.casefold() in map(str.casefold, self.files):
-            raise LabError(f'{place}: the key "{Path(path).stem}" is used twice. Rename one.')
+            raise LabError('{}: the key "{}" is used twice. Rename one.', place, Path(path).stem)
         self.files[path] = content
 
 

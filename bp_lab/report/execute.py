@@ -12,6 +12,7 @@ from queue import Queue
 from types import TracebackType
 from typing import Any, Self
 
+import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 from jupyter_core.utils import ensure_event_loop
@@ -83,12 +84,10 @@ class Kernels:
         specs = KernelSpecManager(kernel_dirs=[])
         # A blocking client would wait for ever on a kernel that has died.
         client = "jupyter_client.asynchronous.AsyncKernelClient"
-        self.managers = [
-            KernelManager(
-                kernel_spec_manager=specs, client_class=client, transport_encryption="auto"
-            )
-            for _ in range(count)
-        ]
+        options: dict[str, Any] = {"kernel_spec_manager": specs, "client_class": client}
+        if "transport_encryption" in KernelManager.class_trait_names() and zmq.has("curve"):
+            options["transport_encryption"] = "auto"
+        self.managers = [KernelManager(**options) for _kernel in range(count)]
         self.idle: Queue[KernelManager] = Queue()
         self.running: list[Runner] = []
         self.told: set[str] = set()
@@ -97,7 +96,8 @@ class Kernels:
 
     def __enter__(self) -> Self:
         early = "--IPKernelApp.exec_lines=import seaborn, sklearn.datasets, sklearn.impute"
-        arguments = ["--HistoryManager.enabled=False", early]
+        arguments = ["--HistoryManager.enabled=False", "--IPKernelApp.log_level=ERROR", early]
+        ensure_event_loop(prefer_selector_loop=True)  # ZeroMQ cannot use Windows' default loop
         for manager in self.managers:
             manager.start_kernel(
                 cwd=self.directory, env=self.environment, extra_arguments=arguments
@@ -138,6 +138,7 @@ class Kernels:
 
     def run_one(self, path: Path, notebook: NotebookNode, status: tqdm) -> str:
         manager, began = self.idle.get(), time.perf_counter()
+        loop = ensure_event_loop(prefer_selector_loop=True)
         runner = Runner(timeout=None, record_timing=False)
         runner.status, runner.name, runner.told = status, path.name, self.told
         notebook.cells = [v4.new_code_cell(BEFORE), *notebook.cells, v4.new_code_cell(AFTER)]
@@ -159,7 +160,7 @@ class Kernels:
             self.running.remove(runner)
             if runner.kc:
                 runner.kc.stop_channels()
-            ensure_event_loop().close()  # this thread's; left open, it complains at exit
+            loop.close()  # this thread's; left open, it complains at exit
             self.idle.put(manager)
         _before, *notebook.cells, after = notebook.cells
         self.opened |= set(map(Path, json.loads(after.outputs[-1].text.splitlines()[-1])))

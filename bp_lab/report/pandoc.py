@@ -25,7 +25,8 @@ def program() -> str:
             return path
     raise LabError(
         "pandoc did not start. On an Apple-silicon Mac, install Rosetta, or put pandoc"
-        " {}.{} or later on the PATH.".format(*OLDEST)
+        " {}.{} or later on the PATH.",
+        *OLDEST,
     )
 
 
@@ -35,7 +36,7 @@ def run(*arguments: str, given: str, cwd: Path | None = None) -> str:
     )
     if done.returncode:
         raise LabError(
-            f"The report could not be typeset.\n{done.stderr.decode('utf-8', 'replace')}"
+            "The report could not be typeset.\n{}", done.stderr.decode("utf-8", "replace")
         )
     return done.stdout.decode("utf-8")
 

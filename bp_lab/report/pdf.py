@@ -33,7 +33,7 @@ def write_pdf(document: Document, work: Path) -> None:
             source, sys_inputs={"front": front(document, work)}, **fonts.for_typst()
         )
     except typst.TypstError as error:
-        raise LabError(f"The PDF could not be typeset: {error.diagnostic}") from None
+        raise LabError("The PDF could not be typeset: {}", error.diagnostic) from None
     (work / "report.pdf").write_bytes(pdf)
 
 

@@ -23,7 +23,7 @@ def workspace(out: Path) -> Iterator[Path]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        raise LabError(f"Another build is writing to {out}. Wait for it to end.") from None
+        raise LabError("Another build is writing to {}. Wait for it to end.", out) from None
     try:
         shutil.rmtree(work, ignore_errors=True)  # left by a build that was killed
         work.mkdir()

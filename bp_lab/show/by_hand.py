@@ -36,7 +36,7 @@ def unit_names(sizes: list[int]) -> list[list[str]]:
 def work_out(net: bp.Network, x: Any, t: Any, rate: float, loss: str) -> Worked:
     for name, values, size in ("x", x, net.sizes[0]), ("t", t, net.sizes[-1]):
         if np.size(values) != size or net.vector().ndim > 1:
-            raise LabError(f"{name} must be one sample, with {size} numbers, for one network.")
+            raise LabError("{} must be one sample, with {} numbers, for one network.", name, size)
     config = bp.Config(rate=rate, loss=loss, epochs=1)
     X, T = np.reshape(x, (1, -1)).astype(float), np.reshape(t, (1, -1))
     task, fit = bp.Task(net, X, T, config), bp.train(net, X, T, config)

@@ -50,7 +50,7 @@ def caption(kind: str, key: str | None, word: str, text: str) -> None:
         display(Markdown(text))
         return
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", key, re.ASCII):
-        raise LabError(f"A {kind} key is a short name such as my-{kind}, not {key!r}.")
+        raise LabError("A {} key is a short name such as my-{}, not {!r}.", kind, kind, key)
     shown = f'<span id="{kind}-{key}"></span>**{word}** {text}'
     display(Markdown(shown), metadata={"bp_lab": {"kind": "caption"}})
 

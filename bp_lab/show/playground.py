@@ -1,134 +1,248 @@
 """The playground: controls, and a picture that follows them."""
 
 import base64
+import io
 from dataclasses import replace
 from functools import lru_cache
+from html import escape
 from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
 from IPython.display import display
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 import bp_core as bp
 from bp_lab.data.coding import codes, predict
-from bp_lab.data.loading import load, toy
+from bp_lab.data.loading import load_named, toy
 from bp_lab.data.splitting import split, stream
+from bp_lab.errors import LabError
 from bp_lab.experiments.estimator import schedule_named
-from bp_lab.language import _
-from bp_lab.project.config import SCHEDULES, settings, spelt
+from bp_lab.language import _, later
+from bp_lab.project import config
 from bp_lab.show import theme
 from bp_lab.show.labels import label
 from bp_lab.show.plots import Plane
 
-RATES = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 1, 2, 3, 5, 10, 30, 100, 300, 1000]
-MOMENTA = [0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99]
-SIZES = [1, 2, 3, 4, 6, 8, 10, 15, 20, 30, 50]
+MOST_STOPS = 1000  # on the epoch slider
+TOYS = {
+    "xor": {"rate": 2, "momentum": 0.9, "hidden": 2},
+    "moons": {"rate": 2, "momentum": 0.9, "hidden": 10},
+}
+PLACES = {
+    "baseline": later("run 1 of the baseline, in notebook 02"),
+    "constant": later('run 1 of "Momentum", in notebook 05'),
+    "adaptive": later('run 1 of "Momentum, adaptive", in notebook 06'),
+}
+# While the controls are live, this hides the still picture that follows them.
+HIDE_STILL = "<style>.jp-OutputArea-child:has(.bp-playground) + * { display: none; }</style>"
 
 
 class Playground:
     """Trains run 1 of the chosen settings, and draws it at the chosen epoch."""
 
     def __init__(self) -> None:
-        self.s = s = settings()
-        self.stops = sorted({0, *np.geomspace(1, s.epochs, 40).round().astype(int).tolist()})
-        self.problem, self.fit = lru_cache(3)(self.make_problem), lru_cache(8)(self.train)
-        sets = {_("The lab's data"): "lab", _("XOR"): "xor", _("Two moons"): "moons"}
-        self.controls = {
-            "data": widgets.Dropdown(options=sets, description=_("Data")),
-            "rate": slider("rate", RATES, s.rate),
-            "momentum": slider("momentum", MOMENTA, 0),
-            "hidden": slider("hidden", SIZES, s.hidden),
-            "activation": menu(
-                "activation", [name for name in bp.ACTIVATIONS if name != "softmax"], s.activation
-            ),
-            "schedule": menu("schedule", list(SCHEDULES), s.schedule),
-            "seed": widgets.BoundedIntText(s.seed, max=2**63 - 1, description=_("Seed")),
-            "epoch": slider("epoch", self.stops, s.epochs),
-        }
+        self.s = s = config.settings()  # read once, so that the picture has one set of settings
+        self.data = {"lab": load_named(s), "xor": toy("xor"), "moons": toy("moons")}
+        self.problem, self.scene = lru_cache(3)(self.make_problem), lru_cache(4)(self.make_scene)
+        self.controls, self.adjusting = controls(s), False
         self.picture = widgets.Image(format="png", layout={"max_width": "100%", "width": "900px"})
         self.lines = widgets.HTML()
+        self.still: Any = None
         for control in self.controls.values():
-            control.style.description_width = "8em"
-            control.observe(self.redraw, "value")
+            control.observe(self.changed, "value")
         self.redraw()
 
-    def make_problem(self, name: str, seed: int) -> tuple[list[str], Plane]:
-        data = load() if name == "lab" else toy(name)
-        return data.classes, Plane(split(data, defaults=replace(self.s, seed=seed)), resolution=160)
+    def changed(self, change: Any) -> None:
+        if self.adjusting:
+            return
+        self.adjusting = True
+        try:
+            self.adjust(change.owner)
+        finally:
+            self.adjusting = False
+        self.redraw(dragging=change.owner is self.controls["epoch"])
 
-    def train(self, data: str, seed: int, hidden: int, activation: str, **chosen: Any) -> bp.Fit:
-        s, (classes, plane) = self.s, self.problem(data, seed)
-        X, weights = plane.split.X_train, stream(seed, 1, "weights")
-        output = None if s.output == "auto" else s.output
-        net = bp.Network.random(X.shape[1], hidden, len(classes), weights, activation, output)
-        chosen["schedule"] = schedule_named(chosen["schedule"])
-        config = bp.Config(
-            **chosen,
-            epochs=s.epochs,
+    def adjust(self, moved: widgets.Widget) -> None:
+        """Set the controls that must follow the one that was moved."""
+        own = self.controls
+        if moved is own["data"]:
+            start = {"rate": self.s.rate, "momentum": 0, "hidden": np.ravel(self.s.hidden).item(0)}
+            for name, value in TOYS.get(own["data"].value, start).items():
+                own[name].value = value
+        if moved is own["output"] and own["output"].value == "softmax":
+            own["loss"].value = "cross_entropy"
+        if moved is own["loss"] and own["output"].value == "softmax":
+            own["output"].value = "auto"
+
+    def chosen(self) -> dict[str, Any]:
+        """The controls' values, as lab.toml would have them."""
+        values = {name: control.value for name, control in self.controls.items()}
+        deeper = np.ravel(self.s.hidden).tolist()[2:]
+        second = values.pop("second")
+        values["hidden"] = (values["hidden"], second, *deeper) if second else values["hidden"]
+        return values | {
+            "rate": float(f"{values['rate']:.3g}"),
+            "momentum": round(values["momentum"], 2),
+        }
+
+    def make_problem(self, name: str, seed: int) -> Plane:
+        return Plane(split(self.data[name], defaults=replace(self.s, seed=seed)), resolution=160)
+
+    def make_scene(self, data: str, momentum: float, **chosen: Any) -> "Scene":
+        s, classes = replace(self.s, **chosen), self.data[data].classes
+        plane, output = self.problem(data, s.seed), None if s.output == "auto" else s.output
+        X, weights = plane.split.X_train, stream(s.seed, 1, "weights")
+        net = bp.Network.random(X.shape[1], s.hidden, len(classes), weights, s.activation, output)
+        same = {
+            name: getattr(s, name)
+            for name in ("rate", "epochs", "loss", "weight_decay", "optimizer")
+        }
+        training = bp.Config(
+            momentum=momentum,
             batch_size=s.batch_size or None,
-            loss=self.loss(activation),
-            weight_decay=s.weight_decay,
-            optimizer=s.optimizer,
+            schedule=schedule_named(s.schedule),
+            **same,
         )
         T = codes("one_hot", len(classes), net.output)[plane.split.y_train]
-        return bp.train(net, X, T, config, stream(seed, 1, "shuffle"), self.stops)
+        stops = {*range(0, s.epochs, self.controls["epoch"].step), s.epochs}
+        return Scene(
+            bp.train(net, X, T, training, stream(s.seed, 1, "shuffle"), stops), plane, classes
+        )
 
-    def loss(self, activation: str) -> str:
-        return "squared" if (activation, self.s.output) == ("tanh", "auto") else self.s.loss
+    def redraw(self, dragging: bool = False) -> None:
+        chosen = self.chosen()
+        asked = chosen.pop("epoch")
+        try:
+            scene = self.scene(**chosen)
+        except LabError as error:
+            self.picture.value, self.lines.value = b"", escape(str(error))
+            return
+        epoch = min(scene.fit.snapshots, key=lambda stop: abs(stop - asked))
+        self.picture.value = scene.at(epoch)
+        self.lines.value = f'<pre style="line-height: 1.4">{escape(lines(chosen, epoch))}</pre>'
+        if self.still and not dragging:
+            self.still.update(self.bundle(), raw=True)
 
-    def redraw(self, change: object = None) -> None:
-        chosen = {name: control.value for name, control in self.controls.items()}
-        epoch = chosen.pop("epoch")
-        figure = draw(self.fit(**chosen), epoch, *self.problem(chosen["data"], chosen["seed"]))
-        self.picture.value = theme.render(figure, "png", dpi=110)
-        # The baseline has no momentum: lab.toml's is for the repeat, and cannot be 0.
-        kept = {k: v for k, v in chosen.items() if k != "data" and (k, v) != ("momentum", 0)}
-        if self.loss(chosen["activation"]) != self.s.loss:
-            kept["loss"] = "squared"
-        lines = "\n".join(f"{name} = {spelt(value)}" for name, value in kept.items())
-        self.lines.value = f'<pre style="line-height: 1.4"># lab.toml\n{lines}</pre>'
+    def bundle(self) -> dict[str, str]:
+        return {"image/png": base64.b64encode(self.picture.value).decode("ascii")}
 
 
-def slider(name: str, values: list[Any], value: Any) -> widgets.SelectionSlider:
-    options = [(spelt(item), item) for item in sorted({*values, value}, key=np.sum)]
-    return widgets.SelectionSlider(
-        options=options, value=value, description=label(name), continuous_update=False
+def controls(s: config.Settings) -> dict[str, Any]:
+    first, second = np.append(s.hidden, 0)[:2].tolist()
+    sets = {_("The lab's data"): "lab", _("XOR"): "xor", _("Two moons"): "moons"}
+    on_release, power = {"continuous_update": False}, np.log10(s.rate)
+
+    def menu(name: str, options: Any) -> widgets.Dropdown:
+        value = getattr(s, name)
+        return widgets.Dropdown(options=list(dict.fromkeys([*options, value])), value=value)
+
+    made = {
+        "data": widgets.Dropdown(options=list(sets.items())),
+        "rate": widgets.FloatLogSlider(
+            s.rate,
+            min=min(power, -3),
+            max=max(power, 3),
+            step=0.1,
+            readout_format=".3~g",
+            **on_release,
+        ),
+        "momentum": widgets.FloatSlider(0, min=0, max=0.99, step=0.01, **on_release),
+        "hidden": widgets.IntSlider(first, min=1, max=max(first, 50), **on_release),
+        "second": widgets.IntSlider(second, min=0, max=max(second, 50), **on_release),
+        "activation": menu(
+            "activation", [f for f in bp.ACTIVATIONS if f not in ("softmax", "linear")]
+        ),
+        "output": menu("output", config.OUTPUTS),
+        "loss": menu("loss", bp.LOSSES),
+        "optimizer": menu("optimizer", ["sgd", "adam"]),
+        "schedule": menu("schedule", config.SCHEDULES),
+        "seed": widgets.BoundedIntText(s.seed, max=2**63 - 1),
+        "epoch": widgets.IntSlider(
+            s.epochs,
+            min=0,
+            max=s.epochs,
+            step=-(-s.epochs // MOST_STOPS),
+            layout={"width": "min(900px, 98%)"},
+        ),
+    }
+    names = {
+        "data": _("Data"),
+        "second": _("Second layer"),
+        "output": _("Output"),
+        "optimizer": _("Update rule"),
+        "seed": _("Seed"),
+    }
+    for name, control in made.items():
+        control.description = names.get(name) or label(name)
+        control.style.description_width = "8em"
+    return made
+
+
+def lines(chosen: dict[str, Any], epoch: int) -> str:
+    """The lines for lab.toml, and where in the report they would put this run."""
+    values = chosen | {"epochs": epoch}
+    heavy = values["momentum"] > 0 and values["optimizer"] == "sgd"
+    place = PLACES.get(str(values["schedule"]) if heavy else "baseline")
+    if values.pop("data") != "lab" or not place or not epoch:
+        return _("This run has no place in the report.")
+    if not heavy:  # lab.toml's momentum is for the repeat, and cannot be 0
+        del values["momentum"]
+    where = _("# With these lines in lab.toml, this is {place}.").format(place=_(place))
+    return "\n".join(
+        [where, *(f"{name} = {config.spelt(value)}" for name, value in values.items())]
     )
 
 
-def menu(name: str, options: list[str], value: str) -> widgets.Dropdown:
-    return widgets.Dropdown(
-        options=list(dict.fromkeys([*options, value])), value=value, description=label(name)
-    )
+class Scene:
+    """One run's figure. Only what changes with the epoch is drawn again, for a quick replay."""
 
+    def __init__(self, fit: bp.Fit, plane: Plane, classes: list[str]) -> None:
+        self.fit, self.plane = fit, plane
+        figure = Figure(figsize=(8, 3.6), dpi=110)
+        margins = {"left": 0.08, "right": 0.98, "bottom": 0.13, "top": 0.83, "wspace": 0.22}
+        axes = figure.subplot_mosaic("AR;LR", gridspec_kw=margins)
+        self.marks = []
+        for ax, curve in (axes["A"], 100 * fit.accuracy), (axes["L"], fit.loss):
+            ax.plot(curve)
+            self.marks.append(ax.axvline(0, color=theme.COLOURS[2], linewidth=1))
+            ax.locator_params(nbins=4)
+        axes["A"].set(ylabel="accuracy", xticklabels=[])
+        axes["L"].set(xlabel="epoch", ylabel="loss")
+        if fit.stopped == "diverged":
+            axes["A"].set_title(_("Diverged at epoch {epoch}").format(epoch=fit.epochs))
+        self.repaint, self.title = plane.draw(axes["R"], fit.network, classes), axes["R"].title
+        theme.finish(figure, lay_out=False)
+        self.moving = [*axes["R"].images, *axes["R"].lines, *self.marks, self.title]
+        for artist in self.moving:
+            artist.set_animated(True)
+        self.canvas = FigureCanvasAgg(figure)
+        self.canvas.draw()
+        self.background = self.canvas.copy_from_bbox(figure.bbox)
 
-def draw(fit: bp.Fit, epoch: int, classes: list[str], plane: Plane) -> Figure:
-    figure = Figure(figsize=(8, 3.6))
-    margins = {"left": 0.08, "right": 0.98, "bottom": 0.13, "top": 0.83, "wspace": 0.22}
-    axes = figure.subplot_mosaic("AR;LR", gridspec_kw=margins)
-    for ax, curve in (axes["A"], 100 * fit.accuracy), (axes["L"], fit.loss):
-        ax.plot(curve)
-        ax.axvline(min(epoch, fit.epochs), color=theme.COLOURS[2], linewidth=1)
-        ax.locator_params(nbins=4)
-    axes["A"].set(ylabel="accuracy", xticklabels=[])
-    axes["L"].set(xlabel="epoch", ylabel="loss")
-    network = fit.snapshots[epoch]
-    plane.draw(axes["R"], network, classes)
-    error = 100 * np.mean(predict(network, plane.split.X_test) != plane.split.y_test)
-    axes["R"].set_title(
-        _("Epoch {epoch}: test error {error:.2f}%").format(epoch=epoch, error=error)
-    )
-    if fit.stopped == "diverged":
-        axes["A"].set_title(_("Diverged at epoch {epoch}").format(epoch=fit.epochs))
-    theme.finish(figure, lay_out=False)  # fixed margins draw twice as fast
-    return figure
+    def at(self, epoch: int) -> bytes:
+        network, tested = self.fit.snapshots[epoch], self.plane.split
+        self.repaint(network)
+        error = 100 * np.mean(predict(network, tested.X_test) != tested.y_test)
+        self.title.set_text(
+            _("Epoch {epoch}: test error {error:.2f}%").format(epoch=epoch, error=error)
+        )
+        for mark in self.marks:
+            mark.set_xdata([min(epoch, self.fit.epochs)] * 2)
+        self.canvas.restore_region(self.background)
+        for artist in self.moving:
+            self.canvas.figure.draw_artist(artist)
+        file = io.BytesIO()
+        Image.fromarray(np.asarray(self.canvas.buffer_rgba())).save(file, "PNG", compress_level=2)
+        return file.getvalue()
 
 
 def playground() -> None:
-    """Show the playground. A viewer that cannot run widgets shows its first picture."""
+    """Show the playground. Where widgets cannot run, a still picture stands in for it."""
     ground = Playground()
-    controls = widgets.Box(list(ground.controls.values()), layout={"flex_flow": "row wrap"})
-    bundle = widgets.VBox([controls, ground.picture, ground.lines])._repr_mimebundle_()
-    bundle["image/png"] = base64.b64encode(ground.picture.value).decode("ascii")
-    display(bundle, raw=True)
+    panel = widgets.Box(list(ground.controls.values()), layout={"flex_flow": "row wrap"})
+    whole = widgets.VBox([panel, ground.picture, ground.lines, widgets.HTML(HIDE_STILL)])
+    display(whole.add_class("bp-playground"))
+    ground.still = display(ground.bundle(), raw=True, display_id="playground")

@@ -1,5 +1,6 @@
 """Figures that show the user's own features and classes. They train nothing."""
 
+from collections.abc import Callable
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -141,22 +142,37 @@ class Plane:
         grid = np.stack(np.meshgrid(xs, ys), axis=-1)
         self.grid = grid.astype(np.float32) @ basis.astype(np.float32) + centre.astype(np.float32)
 
-    def draw(self, ax: Axes, network: bp.Network, classes: list[str]) -> None:
-        """The class that the network gives each point of the plane, under the test samples."""
+    def tints(self, network: bp.Network) -> np.ndarray:
         found = predict(network, self.grid.reshape(-1, self.grid.shape[-1]))
-        tints = 0.72 + 0.28 * to_rgba_array(COLOURS)
-        image = tints[found.reshape(self.grid.shape[:2]) % len(COLOURS)]
-        image[1:][(image[1:] != image[:-1]).any(axis=-1)] = 0.5, 0.5, 0.5, 1  # borders, for print
-        ax.imshow(
-            image, origin="lower", extent=self.extent, aspect="auto", interpolation="bilinear"
-        )
-        scatter(ax, self.points, self.split.y_test, size=4.5, edge=0.3)
+        found = found.reshape(self.grid.shape[:2])
+        image = (0.72 + 0.28 * to_rgba_array(COLOURS))[found % len(COLOURS)]
+        image[1:][found[1:] != found[:-1]] = 0.5, 0.5, 0.5, 1  # borders, for print
+        return image
+
+    def mistakes(self, network: bp.Network) -> np.ndarray:
         rows = spaced(len(self.points), MOST_POINTS)
-        wrong = rows[predict(network, self.split.X_test[rows]) != self.split.y_test[rows]]
-        (rings,) = ax.plot(*self.points[wrong].T, "o", ms=9, mfc="none", mec="black", mew=0.8)
+        return self.points[
+            rows[predict(network, self.split.X_test[rows]) != self.split.y_test[rows]]
+        ].T
+
+    def draw(self, ax: Axes, network: bp.Network, classes: list[str]) -> Callable:
+        """The class of each point of the plane, under the test samples.
+
+        Gives a function that paints another network's in its place.
+        """
+        style: dict[str, Any] = {"origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
+        image = ax.imshow(self.tints(network), extent=self.extent, **style)
+        scatter(ax, self.points, self.split.y_test, size=4.5, edge=0.3)
+        (rings,) = ax.plot(*self.mistakes(network), "o", ms=9, mfc="none", mec="black", mew=0.8)
         plain(ax.set_xlabel(self.names[0]), ax.set_ylabel(self.names[1]))
         ax.grid(False)
         class_legend(ax, classes, {_("Wrong"): rings})
+
+        def repaint(other: bp.Network) -> None:
+            image.set_data(self.tints(other))
+            rings.set_data(*self.mistakes(other))
+
+        return repaint
 
 
 def regions(ax: Axes, network: bp.Network, split: Split, classes: list[str]) -> None:

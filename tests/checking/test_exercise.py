@@ -3,6 +3,7 @@
 import ast
 import re
 
+import fingerprints
 import nbformat
 import numpy as np
 import pytest
@@ -17,8 +18,8 @@ from bp_lab.project import authorship, folder
 SOURCE = folder.shipped("bp_core.py").read_bytes()
 
 
-def test_the_fingerprints_are_those_of_the_core():
-    assert authorship.changed(SOURCE) == [], "run: python tests/fingerprints.py"
+def test_the_fingerprints_are_up_to_date():
+    assert authorship.supplied() == fingerprints.current(), "run: python tests/fingerprints.py"
 
 
 def test_only_code_counts_as_a_change():

@@ -1,11 +1,15 @@
 """Files as people save them: each reads like the clean one, or is refused with its cause."""
 
+import gzip
 import zipfile
 from pathlib import Path
 
+import docx
 import numpy as np
 import openpyxl
 import pytest
+from PIL import Image
+from scipy.io import savemat
 
 from bp_lab.data.reading import read
 from bp_lab.errors import LabError
@@ -68,6 +72,8 @@ SAME = {
     "export details": ["Plot,7", "Rows,12", HEADER, *ROWS],
     "group names": ["size,,name", HEADER, *ROWS],
     "units": [HEADER, "kg,cm,", *ROWS],
+    "notes on the right": [HEADER + ",,about,", ROWS[0] + ",,n,12", *(r + ",,," for r in ROWS[1:])],
+    "notes on the left": ["plot 7,," + HEADER, *(",," + row for row in ROWS)],
     "totals": [HEADER, *ROWS, "48,97.5,合计"],
     "footnotes": [HEADER, *ROWS, "", "Source: survey 3", "n = 12"],
     "comments": ["# first", *ROWS[:4], "# second day", *ROWS[4:]],
@@ -119,10 +125,10 @@ REFUSED = {
     "years as names": (["1990,2005,tree", *ROWS * 2], "line 1: these numbers are far larger"),
     "bare totals": ([*CODED * 2, "96,195,24"], "line 25: these numbers are far larger"),
     "one class": ([f"{a},{b},oak" for a, b in X], 'only one class, "oak"'),
-    "continuous": ([f"{a},{b}" for a, b in X], "continuous"),
-    "label first": ([f"{i % 3},{a},{b}" for i, (a, b) in enumerate(X)], '"c1" (3 values)'),
+    "continuous": ([f"{a},{b}" for a, b in X], "labels must be a column of this file"),
+    "label first": ([f"{i % 3},{a},{b}" for i, (a, b) in enumerate(X)], '"c1" (3)'),
     "two text columns": (with_first("nnss" * 3), "--label"),
-    "two named labels": (["target,a,b,class", *with_first("0011" * 3)], '"target" (2 values)'),
+    "two named labels": (["target,a,b,class", *with_first("0011" * 3)], '"target" (2)'),
 }
 
 
@@ -245,7 +251,7 @@ def test_short_test_file_with_restarting_row_numbers(count, header):
     ("lines", "cause"),
     [
         ([HEADER, *ROWS, "1,2,yew"], 'u.csv, line 14, column "kind": "yew" is not a class'),
-        (["mass,girth", *(f"{a},{b}" for a, b in X)], 'u.csv has no label column "kind"'),
+        (["mass,girth", *(f"{a},{b}" for a, b in X)], 'u.csv has no column "kind"'),
         ([HEADER, *(f"{a},{b},?" for a, b in X)], "u.csv has no labels"),
         ([HEADER, *(f"{a},{b}," for a, b in X)], "u.csv has no labels"),
         (["mass,height,kind", *ROWS], 'u.csv has no column "girth"'),
@@ -273,8 +279,55 @@ def test_merged_labels_and_a_remark_beside_the_table():
         workbook["s"].merge_cells(cells)
     workbook["s"]["E4"] = "check this"
     workbook.save("t.xlsx")
-    assert 'line 4, column "c5"' in refusal("t.xlsx")
-    assert read("t.xlsx", drop=["c5"]).labels.tolist() == sorted(Y)
+    data = read("t.xlsx")
+    assert data.labels.tolist() == sorted(Y) and '"check this".' in data.notes[1]
+
+
+CLASSES = np.arange(12) % 3 + 1
+MATLAB = {
+    "two arrays": {"y": CLASSES[:, None], "X": X, "n": 12, "names": np.array(["a", "b"], object)},
+    "a sample a column, one-hot": {"t": np.eye(3)[CLASSES - 1].T, "x": np.transpose(X)},
+    "labels as text": {"meas": X, "species": CLASSES.astype(str).astype(object)},
+    "one table": {"data": np.c_[X, CLASSES]},
+    "a struct": {"trees": {"X": X, "y": CLASSES}},
+}
+
+
+@pytest.mark.parametrize("arrays", MATLAB.values(), ids=MATLAB)
+def test_matlab(arrays):
+    savemat("t.mat", arrays, do_compression=True)
+    data = read("t.mat")
+    assert data.features.to_numpy().tolist() == X and (data.y + 1 == CLASSES).all()
+
+
+def test_matlab_files_that_need_a_choice_or_are_damaged():
+    savemat("t.mat", {"X": X, "y": CLASSES, "Z": X, "short": [1, 2, 3]})
+    assert "--sheet X,y; it has: X, y, Z, short" in refusal("t.mat")
+    assert len(read("t.mat", sheet="Z,y").y) == 12
+    assert "same number of samples" in refusal("t.mat", sheet="X,short")
+    Path("t.mat").write_bytes(Path("t.mat").read_bytes()[:200])
+    assert "damaged" in refusal("t.mat")
+
+
+def test_an_archive_with_one_table():
+    text = "\n".join([HEADER, *ROWS])
+    Path("t.gz").write_bytes(gzip.compress(text.encode()))
+    with zipfile.ZipFile("t.zip", "w") as archive:
+        for name in "trees/t.csv", "__MACOSX/._t.csv", "README.txt":
+            archive.writestr(name, text)
+    assert read("t.gz").labels.tolist() == read("t.zip").labels.tolist() == Y
+    with zipfile.ZipFile("t.zip", "a") as archive:
+        archive.writestr("u.csv", text)
+    assert "holds 2 files" in refusal("t.zip")
+    Path("t.gz").write_bytes(gzip.compress(b"1,a\n" * 27_000_000, 1))
+    assert "100 MB" in refusal("t.gz")
+
+
+def test_another_kind_of_file_is_named():
+    Image.new("RGB", (9, 9)).save("t.csv", "PNG")
+    docx.Document().save("t.docx")
+    assert "is a .png file" in refusal("t.csv") and "is a .docx file" in refusal("t.docx")
+    assert read(save(["BMI,girth,kind", *ROWS])).labels.tolist() == Y  # begins as a bitmap does
 
 
 def test_files_that_cannot_be_opened():

@@ -127,7 +127,7 @@ def test_history_carries_a_stopped_run_forward_and_can_follow_the_test_error(iri
         ({"rate": []}, "rate is an empty list"),
         ({"momentum": [0, 2]}, "momentum must be below 1"),
         ({"code": "single"}, "code must be"),
-        ({"schedule": "adaptiv"}, 'nearest: "adaptive"'),
+        ({"schedule": "adaptiv"}, 'Did you mean "adaptive"'),
         ({"runs": 0}, "runs must be"),
         ({"hidden": (10, 0)}, "hidden and outputs must be"),
         ({"methods": {"a": {"rate": 5}}, "rate": [0.1, 1]}, '"a" sets rate, which is also varied'),

@@ -25,7 +25,11 @@ def test_a_translation_keeps_its_placeholders_and_links():
             for _, name, spec, _ in Formatter().parse(words)
             if name and name.isidentifier()
         }
-        return fields, sorted(re.findall(r"\]\(([^)]*)\)", text))
+        return (
+            fields,
+            len(re.findall(r"\{[\d!:}]", text)),
+            sorted(re.findall(r"\]\(([^)]*)\)", text)),
+        )
 
     assert [en for en, zh in catalogue.stored().items() if parts(en) != parts(zh)] == []
 

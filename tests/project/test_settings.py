@@ -1,12 +1,15 @@
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
-from conftest import bp_lab
+from conftest import bp_lab, snapshot
 
 import bp_lab as lab
-from bp_lab.project import config
+from bp_lab.project import config, folder, starter
 
 
 @pytest.mark.parametrize(
@@ -15,7 +18,7 @@ from bp_lab.project import config
         ("momentun = 0.5", 'unknown key "momentun". Did you mean "momentum"?'),
         (
             'activation = "sigmod"',
-            'activation must be one of sigmoid, tanh, relu (nearest: "sigmoid")',
+            'activation must be one of sigmoid, tanh, relu, not "sigmod". Did you mean "sigmoid"?',
         ),
         ('epochs = "many"', "epochs must be a whole number"),
         ("epochs = true", "epochs must be a whole number"),
@@ -24,6 +27,9 @@ from bp_lab.project import config
         ("learning_rate = 1", 'Did you mean "rate"?'),
         ("hidden = [10, 0]", "hidden must be a whole number"),
         ('output = "softmax"', 'needs loss = "cross_entropy"'),
+        ("seed = 1\nseed = 2", "seed is set twice"),
+        ('colour = "red"', 'unknown key "colour".\n'),
+        ('language = "zh"\nruns = 1', "runs 应为"),
         ("runs = 1", "runs must be a whole number from 2"),
         ("chapters = [12]", "chapters has 12, but the notebooks are 0, 1, 2"),
         ("name = “王喆”", "straight quotes"),
@@ -34,7 +40,7 @@ from bp_lab.project import config
 def test_a_mistake_gets_one_line(tmp_path, line, message):
     Path("lab.toml").write_text(line, "utf-8")
     output = bp_lab("report", cwd=tmp_path, status=1)
-    assert message in output and output.startswith("lab.toml: ") and output.count("\n") == 1
+    assert message in output and output.startswith("lab.toml") and output.count("\n") == 1
 
 
 @pytest.mark.parametrize(
@@ -52,6 +58,42 @@ def test_a_file_saved_by_notepad(name, encoding, whole_file):
 def test_numbers_and_dates_on_the_cover_need_no_quotes():
     s = config.parse("student_number = 20270001\ndate = 2027-01-02")
     assert (s.student_number, s.date) == ("20270001", "2027-01-02")
+
+
+def test_quotes_and_capitals_do_no_harm():
+    s = config.parse('activation = "Tanh"\nseed = "3"\nquick = "True"\nname = "Adam"')
+    assert (s.activation, s.seed, s.quick, s.name) == ("tanh", 3, True, "Adam")
+
+
+def test_the_command_line_is_chinese_in_a_chinese_lab(tmp_path):
+    Path("lab.toml").write_text('language = "zh"', "utf-8")
+    Path("t.csv").write_text("1,a\n2,a\n3,a", "utf-8")
+    for words, status in (["--help"], 0), (["report", "-h"], 0), (["data", "t.csv"], 1), ([], 2):
+        assert not re.search(
+            r"\b(the|is|a|of|usage|error)\b(?!\")", bp_lab(*words, cwd=tmp_path, status=status)
+        )
+
+
+def test_a_test_file_can_be_given_to_load():
+    Path("t.csv").write_text("1.5,a\n2.5,b\n" * 4, "utf-8")
+    assert lab.load("t.csv", test_data="t.csv").train_rows == 8
+
+
+def test_a_new_lab_has_none_of_a_clones_own_work(tmp_path, monkeypatch):
+    shutil.copytree(folder.shipped("notebooks"), "clone/notebooks")
+    shutil.copy(folder.shipped("bp_core.py"), "clone")
+    path = Path("clone/notebooks/09_conclusions.ipynb")
+    notebook = nbformat.read(path, 4)
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = "SECRET" if "answer" in cell.metadata.tags else cell.source + "\n\nSECRET"
+    notebook.cells.append(nbformat.v4.new_markdown_cell("SECRET"))
+    nbformat.write(notebook, path)
+    nbformat.write(notebook, "clone/notebooks/10_mine.ipynb")
+    starter.create(tmp_path / "clean", "en")
+    monkeypatch.setattr(folder, "shipped", lambda name: tmp_path / "clone" / name)
+    starter.create(tmp_path / "new", "en")
+    assert snapshot(tmp_path / "new") == snapshot(tmp_path / "clean")
 
 
 def test_settings_survive_being_written():
@@ -80,7 +122,7 @@ def test_the_data_command_shows_how_a_file_is_read(tmp_path):
     Path("my data.csv").write_text("id,kind,size,year\n" + rows, "utf-8")
     output = bp_lab("data", "my data.csv", "--label", "kind", "--drop", "year", cwd=tmp_path)
     assert "20 rows, 1 features, 2 classes" in output and "a (10), b (10)" in output
-    assert 'Nearest: "my data.csv"' in bp_lab("data", "mydata.csv", cwd=tmp_path, status=1)
+    assert 'Did you mean "my data.csv"' in bp_lab("data", "mydata.csv", cwd=tmp_path, status=1)
 
 
 def test_a_name_added_to_the_folders_core_is_a_valid_choice():

@@ -100,13 +100,13 @@ def test_a_students_work_survives_and_builds(tmp_path, language):
     assert "bp-lab upgrade" in bp_lab("report", cwd=root, status=1) and snapshot(root) == before
 
     told = bp_lab("upgrade", cwd=root)
-    assert "changes to backward were not carried" in told and "s=40" in told
-    assert told.count("not carried over") == 2
+    assert "backward" in told and "s=40" in told
+    assert told.count({"en": "not carried over", "zh": "未能迁移"}[language]) == 2
     kept = snapshot(root / "before-upgrade")
     assert all(kept.get(name, (root / name).read_bytes()) == text for name, text in before.items())
     assert "1.1 * epoch" in (root / "bp_core.py").read_text("utf-8")
     upgraded = snapshot(root)
-    assert "up to date" in bp_lab("upgrade", cwd=root) and snapshot(root) == upgraded
+    assert bp_lab("upgrade", cwd=root).count("\n") == 1 and snapshot(root) == upgraded
 
     bp_lab("report", cwd=root)
     text = pdf_text(root / "exported/report.pdf")

@@ -1,15 +1,18 @@
 """The playground, and an edited core, in JupyterLab in a real browser."""
 
+import html
 import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 from conftest import bp_lab, launch, needs_browser, small_lab
 from playwright.sync_api import expect, sync_playwright
 
+import bp_lab as lab
 from bp_lab.project import config
 from bp_lab.show.playground import Playground
 
@@ -56,16 +59,58 @@ def run_cell(page, index):
 
 
 @needs_browser
-def test_moving_a_control_changes_the_figure(open_notebook):
+def test_every_control_of_the_playground(open_notebook):
     page = open_notebook("playground.ipynb")
     run_cell(page, 0)
-    picture = page.locator("img.widget-image")
+    picture, lines = page.locator("img.widget-image"), page.locator(".bp-playground pre")
+    still = page.locator(".jp-RenderedImage img")
     expect(picture).to_be_visible()
-    before, source = picture.screenshot(), picture.get_attribute("src")
-    page.locator(".widget-slider", has_text="学习率").locator(".noUi-handle").press("ArrowRight")
-    expect(page.locator("pre", has_text="# lab.toml")).to_contain_text("rate = 1\n")
-    expect(picture).not_to_have_attribute("src", source)
-    assert picture.screenshot() != before
+    expect(still).to_be_hidden()
+
+    def control(name):
+        return page.locator(".widget-inline-hbox", has=page.get_by_text(name, exact=True))
+
+    def changes(action, line):
+        source = picture.get_attribute("src")
+        action()
+        expect(lines).to_contain_text(line)
+        expect(picture).not_to_have_attribute("src", source)
+
+    def typing(name, value):
+        field = control(name).locator(".widget-readout, input")
+        return lambda: (field.fill(value), field.press("Enter"))
+
+    def choosing(name, value):
+        return lambda: control(name).locator("select").select_option(label=value)
+
+    changes(typing("学习率", "0.37"), "rate = 0.37\n")
+    changes(typing("动量", "0.8"), "momentum = 0.8\n")
+    changes(typing("隐层单元数", "4"), "hidden = 4\n")
+    changes(typing("第二隐层", "3"), "hidden = [4, 3]")
+    changes(typing("随机种子", "7"), "seed = 7")
+    changes(choosing("激活函数", "relu"), 'activation = "relu"')
+    changes(choosing("输出", "softmax"), 'loss = "cross_entropy"')
+    changes(choosing("损失", "squared"), 'output = "auto"')
+    changes(choosing("学习率策略", "adaptive"), "06 号笔记本")
+    changes(choosing("更新规则", "adam"), "02 号笔记本")
+
+    track = control("轮次").locator(".slider-container").bounding_box()
+    assert track["width"] > 500
+    control("轮次").locator(".noUi-handle").hover()
+    page.mouse.down()
+    changes(lambda: page.mouse.move(track["x"] + 0.55 * track["width"], track["y"]), "epochs = 5")
+    page.mouse.up()
+    changes(choosing("数据", "异或"), "不会出现在报告中")
+
+    page.keyboard.press("Control+s")
+    expect(page.locator(".jp-mod-dirty")).to_have_count(0)
+    page.keyboard.press("Escape")
+    page.get_by_role("menuitem", name="Kernel").click()
+    page.get_by_text("Restart Kernel…").click()
+    page.locator(".jp-Dialog .jp-mod-accept").click()
+    page.wait_for_timeout(2000)
+    page.reload()
+    expect(still).to_be_visible()
 
 
 @needs_browser
@@ -83,19 +128,30 @@ def test_a_saved_edit_to_the_core_runs_without_a_restart(open_notebook, tmp_path
     expect(page.get_by_text("moved False")).to_be_visible()
 
 
-def test_the_playgrounds_lines_are_valid_settings_and_every_choice_redraws():
+@pytest.mark.parametrize(("momentum", "notebook"), [(0, "02"), (0.9, "05")])
+def test_the_playgrounds_lines_give_its_run_in_the_report(momentum, notebook):
     ground = Playground()
-    chosen = {
-        "data": "xor",
-        "hidden": 2,
-        "activation": "tanh",
-        "momentum": 0.5,
-        "seed": 4,
-        "epoch": 0,
-    }
+    Path("lab.toml").write_text("broken", "utf-8")  # it keeps the settings that it began with
+    chosen = {"rate": 0.1, "momentum": momentum, "hidden": 3, "seed": 4, "epoch": 300}
     for name, value in chosen.items():
-        before = ground.picture.value
         ground.controls[name].value = value
-        assert ground.picture.value != before
-    s = config.parse(re.sub("<[^>]*>", "", ground.lines.value))
-    assert (s.hidden, s.activation, s.momentum, s.seed) == (2, "tanh", 0.5, 4)
+    text = html.unescape(re.sub("<[^>]*>", "", ground.lines.value))
+    s, shown = config.parse(text), ground.chosen()
+    del shown["epoch"]
+    study = lab.sweep(lab.load("iris"), 2, defaults=s, momentum=s.momentum * (notebook == "05"))
+    assert f"in notebook {notebook}" in text
+    assert study.runs.final_loss[0] == ground.scene(**shown).fit.loss[300]
+
+
+def test_the_things_to_try_do_happen():
+    ground = Playground()
+
+    def accuracy(**values):
+        for name, value in values.items():
+            ground.controls[name].value = value
+        chosen = {name: value for name, value in ground.chosen().items() if name != "epoch"}
+        return ground.scene(**chosen).fit.accuracy[-1]
+
+    assert accuracy(data="moons") > 0.95  # no straight line does so well
+    assert {accuracy(data="xor", seed=seed) == 1 for seed in range(30)} == {True, False}
+    assert accuracy(hidden=1) < 1

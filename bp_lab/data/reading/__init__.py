@@ -1,6 +1,6 @@
 """Read a labelled table from a file, as people really save it.
 
-`text` and `workbook` turn a file into rows, `layout` finds the table among them, and `labels`
+`containers` turns a file into rows, `layout` finds the table among them, and `labels`
 and `columns` say what its columns mean. Where a reading is in doubt, they stop.
 """
 
@@ -13,13 +13,12 @@ import pandas as pd
 
 from bp_lab.data.reading.cells import key, listing, quote
 from bp_lab.data.reading.columns import has_decimal_commas, is_empty, is_id, to_feature
+from bp_lab.data.reading.containers import read_grid
 from bp_lab.data.reading.grid import MAX_BYTES, MAX_FEATURES, check_size
 from bp_lab.data.reading.labels import check_classes, find_label, from_one_hot, to_labels
 from bp_lab.data.reading.layout import Table, find_table
-from bp_lab.data.reading.text import read_text
-from bp_lab.data.reading.workbook import XLS, XLSX, read_workbook
 from bp_lab.data.table import Data
-from bp_lab.errors import LabError, nearest
+from bp_lab.errors import LabError, suggestion
 from bp_lab.language import _
 
 __all__ = ["read"]
@@ -66,14 +65,11 @@ def read(
 
 def read_table(path: Path, sheet: str | int | None, encoding: str | None) -> Table:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise LabError(f"{path.name} is larger than 100 MB, the limit. Use a sample of it.")
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise LabError(f"{path} cannot be read: {error.strerror}.") from error
-    if content.startswith((XLSX, XLS)):
-        return find_table(read_workbook(content, path.name, sheet))
-    return find_table(read_text(content, path.name, encoding))
+        raise LabError("{} cannot be read: {}.", path, error.strerror) from error
+    return find_table(read_grid(content, path.name, sheet, encoding))
 
 
 def resolve(names: str | Iterable[str] | None, table: Table, option: str) -> list[str]:
@@ -86,8 +82,12 @@ def resolve(names: str | Iterable[str] | None, table: Table, option: str) -> lis
         for name in [given] if key(given) in known else given.split(","):
             if name not in known and key(name) not in known:
                 raise LabError(
-                    f"{table.name} has no column {quote(name)} for {option}. Did you mean "
-                    f"{quote(nearest(name, columns))}? It has {listing(map(quote, columns), 12)}."
+                    "{} has no column {} for {}.{} It has {}.",
+                    table.name,
+                    quote(name),
+                    option,
+                    suggestion(name, columns),
+                    listing(map(quote, columns), 12),
                 )
             found.append(known.get(name) or known[key(name)])
     return list(dict.fromkeys(found))
@@ -105,7 +105,7 @@ def choose_columns(
     if rest and not chosen:
         chosen = [find_label(table, rest)]
     if not (columns := [c for c in rest if c not in chosen]):
-        raise LabError(f"{table.name} has no column left to use as a feature.")
+        raise LabError("{} has no column left to use as a feature.", table.name)
     for note, names in (
         (_("The label is the column {columns}."), chosen if len(chosen) == 1 else []),
         (_("The label is one-hot, in the columns {columns}."), chosen if len(chosen) > 1 else []),
@@ -123,21 +123,27 @@ def join(
 ) -> pd.DataFrame:
     """The test file's rows below the training file's, with their columns matched."""
     ours, theirs = list(train.cells.columns), list(test.cells.columns)
-    advice = "A file for --test-data needs the same columns as the training file, label included."
+    advice = _("A test file needs the same columns as the training file, label included.")
     if train.has_header and test.has_header:
         known = {key(c): c for c in ours} | {c: c for c in ours}
         cells = test.cells.rename(columns=lambda c: known.get(c) or known.get(key(c), c))
         if lacking := [c for c in chosen + columns if c not in cells]:
-            what = "no label column" if lacking == chosen else "no column"
-            raise LabError(f"{test.name} has {what} {listing(map(quote, lacking))}. {advice}")
+            raise LabError(
+                "{} has no column {}. {}", test.name, listing(map(quote, lacking)), advice
+            )
         extra = [c for c in cells if c not in ours and not (is_empty(test, c) or is_id(test, c))]
         if extra := extra or list(cells.columns[cells.columns.duplicated()]):
-            raise LabError(f"Only {test.name} has {listing(map(quote, extra))}. {advice}")
+            raise LabError("Only {} has {}. {}", test.name, listing(map(quote, extra)), advice)
     elif len(ours) == len(theirs):
         cells = test.cells.set_axis(ours, axis=1)
     else:
         raise LabError(
-            f"{test.name} has {len(theirs)} columns, but {train.name} has {len(ours)}. {advice}"
+            "{} has {} columns, but {} has {}. {}",
+            test.name,
+            len(theirs),
+            train.name,
+            len(ours),
+            advice,
         )
     check_size(f"{train.name} with {test.name}", len(train.cells) + len(cells), margin=0)
     parts = [train.cells[chosen + columns], cells[chosen + columns]]
@@ -149,10 +155,13 @@ def join(
 def check_width(features: pd.DataFrame, name: str) -> None:
     widths = pd.Series({c: 1 if x.dtype == float else x.nunique() for c, x in features.items()})
     if widths.sum() > MAX_FEATURES:
-        widest = f", starting with {quote(str(widths.idxmax()))}" if widths.max() > 1 else ""
         raise LabError(
-            f"{name} has {widths.sum():,} features once text is one-hot encoded; the limit is "
-            f"{MAX_FEATURES:,}. Leave some columns out with --drop{widest}."
+            "{} has {:,} features once text is one-hot encoded; the limit is {:,}. Leave some"
+            " columns out with --drop, such as {}.",
+            name,
+            widths.sum(),
+            MAX_FEATURES,
+            quote(str(widths.idxmax())),
         )
 
 

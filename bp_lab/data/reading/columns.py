@@ -32,7 +32,8 @@ DECIMAL_COMMA = re.compile(r",(?!\d{3}\b)|\b0,|\d{4},")  # a comma that cannot m
 def where(cells: pd.Series) -> str:
     """The place and the text of the first of these cells, to begin a message."""
     file, line = cells.index[0]
-    return f"{file}, line {line}, column {quote(str(cells.name))}: {quote(cells.iloc[0])}"
+    place = _("{}, line {}, column {}: {}")
+    return place.format(file, line, quote(str(cells.name)), quote(cells.iloc[0]))
 
 
 def those(cells: pd.Series, test: Callable[[str], object]) -> pd.Series:
@@ -55,8 +56,10 @@ def is_empty(table: Table, name: str) -> bool:
     cells = table.cells[name]
     if table.has_header and name in table.unnamed and 0 < (cells != "").mean() < 0.5:
         raise LabError(
-            f"{where(cells[cells != ''])} stands in a column that has no name and few values. "
-            f"Name the column, or leave it out with --drop {name}."
+            "{} stands in a column that has no name and few values. Name the column, or leave it"
+            " out with --drop {}.",
+            where(cells[cells != ""]),
+            name,
         )
     return not LABEL_NAME.fullmatch(key(name)) and all(key(cell) in MISSING for cell in cells)
 
@@ -96,8 +99,9 @@ def has_decimal_commas(cells: pd.DataFrame, columns: list[str]) -> bool:
     for column in columns if certain else ():
         if not (doubtful := those(cells[column], doubt.fullmatch)).empty:
             raise LabError(
-                f"{where(doubtful)} may have a decimal mark or a thousands separator. Write the "
-                "numbers with decimal points and without thousands separators."
+                "{} may have a decimal mark or a thousands separator. Write the numbers with"
+                " decimal points and without thousands separators.",
+                where(doubtful),
             )
     return bool(certain)
 
@@ -139,13 +143,15 @@ def to_feature(cells: pd.Series, table: Table, notes: list[str]) -> pd.Series:
         if strays.empty:
             return values
         raise LabError(
-            f"{where(strays)} is not a finite number, though the column holds numbers. Correct or "
-            "empty that cell, or leave the column out with --drop."
+            "{} is not a finite number, though the column holds numbers. Correct or empty that"
+            " cell, or leave the column out with --drop.",
+            where(strays),
         )
     measures = those(cells[values.isna()], re.compile(WITH_UNIT).fullmatch)
     if measures.nunique() > 10 and 2 * len(measures) > len(cells):
         raise LabError(
-            f"{where(measures)} is a number with a unit or a thousands separator. Keep only the "
-            "plain numbers in that column, or leave it out with --drop."
+            "{} is a number with a unit or a thousands separator. Keep only the plain numbers in"
+            " that column, or leave it out with --drop.",
+            where(measures),
         )
     return to_categories(cells, notes)

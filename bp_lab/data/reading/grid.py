@@ -27,9 +27,13 @@ class Grid:
 
 def check_size(name: str, rows: int = 0, columns: int = 0, margin: int = MARGIN) -> None:
     if rows > MAX_ROWS + margin:
-        raise LabError(f"{name} has more than {MAX_ROWS:,} rows, the limit. Use a sample of them.")
+        raise LabError(
+            "{} has more than {:,} rows, the limit. Use a sample of them.", name, MAX_ROWS
+        )
     if columns > MAX_FEATURES + margin:
-        raise LabError(f"{name} has {columns:,} columns; the limit is {MAX_FEATURES:,} features.")
+        raise LabError(
+            "{} has {:,} columns; the limit is {:,} features.", name, columns, MAX_FEATURES
+        )
 
 
 def usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:

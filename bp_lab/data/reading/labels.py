@@ -35,15 +35,16 @@ def find_label(table: Table, columns: list[str]) -> str:
         if rivals == {last} or answer and not sorted_by:
             return last
     candidates = named or sorted(classes, key=lambda c: (c != last, len(classes[c]) > 10))
-    message = (
-        f"{table.name}: it is not clear which column is the label. It could be: "
-        f"{listing((f'{quote(c)} ({cells[c].nunique()} values)' for c in candidates), 10)}. "
-        "Name it with --label."
+    counted = listing((f"{quote(c)} ({cells[c].nunique()})" for c in candidates), 10)
+    said = _(
+        "{}: it is not clear which column is the label. With their numbers of values, it could"
+        " be: {}. Name it with --label."
     )
+    message = said.format(table.name, counted)
     binary = [c for c in classes if values[c].isin([0, 1]).all()]
     for group in (binary[start:] for start in range(len(binary))[-MAX_CLASSES:-1]):
         if (np.sum([values[c] for c in group], axis=0) == 1).mean() > 0.9:
-            raise LabError(f"{message} For a one-hot label, pass --label {','.join(group)}.")
+            raise LabError("{} For a one-hot label, pass --label {}.", message, ",".join(group))
     raise LabError(message)
 
 
@@ -61,8 +62,12 @@ def likely_classes(cells: pd.Series, values: pd.Series) -> set[str] | set[float]
 
 def continuous(name: str, column: str, count: int) -> LabError:
     return LabError(
-        f"{name}: column {quote(column)} holds {count:,} different numbers, so it is a continuous "
-        "quantity, and this lab predicts classes. Name a column of classes with --label."
+        "{}: column {} holds {:,} different numbers, so it is a continuous quantity, and this lab"
+        " predicts classes. The labels must be a column of this file: name it with --label, or"
+        " add it.",
+        name,
+        quote(column),
+        count,
     )
 
 
@@ -71,7 +76,7 @@ def to_labels(cells: pd.Series, name: str, notes: list[str]) -> pd.Series:
     values = numbers(cells).replace([np.inf, -np.inf], np.nan)
     words, found = those(cells[values.isna()], is_word), values.dropna()
     if 0 < len(words) <= max(2, len(found) / 100) and len(found) >= 5 * len(words):
-        raise LabError(f"{where(words)} is not a number, as the other labels are. Correct it.")
+        raise LabError("{} is not a number, as the other labels are. Correct it.", where(words))
     if words.empty:
         count, fractions = found.nunique(), (found % 1 != 0).any()
         scattered = count > min(MAX_CLASSES, max(20, len(found) / 2)) and np.ptp(found) >= count
@@ -92,35 +97,51 @@ def from_one_hot(cells: pd.DataFrame) -> pd.Series:
     hot = cells.apply(lambda c: numbers(c.map({x: truth.get(key(x), x) for x in c.unique()})))
     for column in cells:
         if not (wrong := cells[column][~hot[column].isin([0, 1])]).empty:
-            raise LabError(f"{where(wrong)} is not 0 or 1, as one-hot labels are. Check --label.")
+            raise LabError("{} is not 0 or 1, as one-hot labels are. Check --label.", where(wrong))
     if (several := hot.sum(axis=1) > 1).any():
         file, line = several.idxmax()
-        raise LabError(f"{file}, line {line}: more than one label column holds a 1. Check --label.")
+        raise LabError(
+            "{}, line {}: more than one label column holds a 1. Check --label.", file, line
+        )
     return hot.idxmax(axis=1).where(hot.any(axis=1)).rename("class")
 
 
 def check_classes(labels: pd.Series, rows: int, name: str, test: str | None) -> None:
     """Stop unless a classifier can be trained on the first `rows` labels and tested on the rest."""
     train, rest = labels.iloc[:rows].dropna(), labels.iloc[rows:].dropna()
-    classes, column = train.unique(), f"the label column {quote(str(labels.name))}"
-    other = "If the label is another column, name it with --label."
+    classes, column = train.unique(), quote(str(labels.name))
+    other = _("If the label is another column, name it with --label.")
     if len(classes) == 0:
-        raise LabError(f"{name}: {column} is empty. {other}")
+        raise LabError("{}: the label column {} is empty. {}", name, column, other)
     if len(classes) == 1:
         raise LabError(
-            f"{name}: {column} has only one class, {quote(classes[0])}, and a classifier needs "
-            f"at least two. {other}"
+            "{}: the label column {} has only one class, {}, and a classifier needs at least two."
+            " {}",
+            name,
+            column,
+            quote(classes[0]),
+            other,
         )
     if len(classes) > MAX_CLASSES:
         raise LabError(
-            f"{name}: {column} has {len(classes):,} classes; the limit is {MAX_CLASSES}. {other}"
+            "{}: the label column {} has {:,} classes; the limit is {}. {}",
+            name,
+            column,
+            len(classes),
+            MAX_CLASSES,
+            other,
         )
     if len(classes) == len(train) > 4:
-        raise LabError(f"{name}: {column} has a different value in every row. {other}")
+        raise LabError(
+            "{}: the label column {} has a different value in every row. {}", name, column, other
+        )
     if test and rest.empty:
-        raise LabError(f"{test} has no labels, so it cannot be scored. Leave out --test-data.")
+        raise LabError("{} has no labels, so it cannot be scored. Leave out --test-data.", test)
     if not (new := rest[~rest.isin(classes)]).empty:
         raise LabError(
-            f"{where(new)} is not a class in {name}, which has {listing(map(quote, classes))}. "
-            "The training and test files must use the same labels."
+            "{} is not a class in {}, which has {}. The training and test files must use the same"
+            " labels.",
+            where(new),
+            name,
+            listing(map(quote, classes)),
         )

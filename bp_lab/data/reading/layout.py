@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -138,27 +139,55 @@ class Pattern:
 
 
 def find_table(grid: Grid) -> Table:
-    rows, notes = dict(grid.rows), list(grid.notes)
+    notes = list(grid.notes)
+    if grid.header is None:
+        grid.rows = without_side_notes(grid.rows, notes)
+    rows = dict(grid.rows)
     header, width = grid.header, len(grid.header or ())
     if header is None and usual_width(rows.values())[0]:
         pattern = Pattern(rows)
         header, width = trim(grid, rows, pattern, notes), pattern.width
     if not rows or width < 2:
-        raise LabError(f"{grid.name} holds no table: it needs rows with features and a label.")
+        raise LabError("{} holds no table: it needs rows with features and a label.", grid.name)
     check_size(grid.name, len(rows), margin=0)
     check_size(grid.name, columns=width)
     cells = np.empty((len(rows), width), object, order="F")
     for i, (line, row) in enumerate(rows.items()):
         if len(row) < width or any(row[width:]):
             raise LabError(
-                f"{grid.name}, line {line}: {width} values are expected, but "
-                f"{quote(', '.join(row))} has {len(row)}. Correct or delete that line."
+                "{}, line {}: {} values are expected, but {} has {}. Correct or delete that line.",
+                grid.name,
+                line,
+                width,
+                quote(", ".join(row)),
+                len(row),
             )
         cells[i] = row[:width]
     names, unnamed = name_columns(header or [""] * width, cells)
     index = pd.MultiIndex.from_product([[grid.name], list(rows)])
     frame = pd.DataFrame(cells, index, names, dtype=object, copy=False)
     return Table(grid.name, frame, unnamed, grid.nominal, notes)
+
+
+def without_side_notes(rows: Rows, notes: list[str]) -> Rows:
+    """Columns that an empty one parts from the table, and that fill fewer rows, are notes."""
+    gaps = set(range(width := max(map(len, rows.values()), default=0)))
+    for row in rows.values():
+        gaps = {i for i in gaps if i >= len(row) or not row[i]}
+    blocks = [slice(a + 1, b) for a, b in pairwise([-1, *sorted(gaps), width])] if gaps else []
+    heights = [sum(any(row[block]) for row in rows.values()) for block in blocks]
+    aside = [
+        b for b, height in zip(blocks, heights, strict=True) if 0 < height < 0.8 * max(heights)
+    ]
+    if not aside:
+        return rows
+    texts = (quote(cell) for row in rows.values() for block in aside for cell in row[block] if cell)
+    notes.append(_("Left out as notes beside the table: {items}.").format(items=listing(texts, 4)))
+    kept = [
+        i for i in range(width) if i not in gaps and not any(b.start <= i < b.stop for b in aside)
+    ]
+    cut = {line: [row[i] for i in kept if i < len(row)] for line, row in rows.items()}
+    return {line: row for line, row in cut.items() if any(row)}
 
 
 def trim(grid: Grid, rows: Rows, pattern: Pattern, notes: list[str]) -> list[str] | None:
@@ -182,9 +211,11 @@ def trim(grid: Grid, rows: Rows, pattern: Pattern, notes: list[str]) -> list[str
     for line in [max(rows), *([] if at else [min(rows)])] if rows else []:
         if len(rows[line]) >= pattern.width and pattern.is_far_out(rows[line]):
             raise LabError(
-                f"{grid.name}, line {line}: these numbers are far larger than the rest. If they "
-                "are column names, put a letter before each; if totals, delete the line; if a "
-                "sample, move it to the middle of the table."
+                "{}, line {}: these numbers are far larger than the rest. If they are column"
+                " names, put a letter before each; if totals, delete the line; if a sample, move"
+                " it to the middle of the table.",
+                grid.name,
+                line,
             )
     notes += describe(grid.rows, rows, at)
     return header
@@ -219,8 +250,12 @@ def find_header(grid: Grid, rows: Rows, pattern: Pattern) -> int:
         row = rows[line]
         if not at and not grid.spaced and len(row) > 2 and all(map(is_word, row)):
             raise LabError(
-                f"{grid.name}, line {line}: the header has {len(row)} names, but the rows have "
-                f"{pattern.width} values. Correct the header, or delete it."
+                "{}, line {}: the header has {} names, but the rows have {} values. Correct the"
+                " header, or delete it.",
+                grid.name,
+                line,
+                len(row),
+                pattern.width,
             )
         if line != at and (line < at or line in headers or pattern.is_note(row)):
             del rows[line]

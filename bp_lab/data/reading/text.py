@@ -28,8 +28,9 @@ def read_text(content: bytes, name: str, encoding: str | None) -> Grid:
     text, encoding = decode(content, name, encoding)
     if text.count("\0") > len(text) / 10 or re.match(r"(?i)\s*<(!doctype|html|\?xml|table)", text):
         raise LabError(
-            f"{name} is not a plain-text table. Save it as CSV or xlsx, or, if it is text, "
-            "name its encoding with --encoding (such as utf-16-le)."
+            "{} is not a plain-text table. Save it as CSV or xlsx, or, if it is text, name its"
+            " encoding with --encoding (such as utf-16-le).",
+            name,
         )
     text = re.sub(r"\r(\r?\n)?", "\n", text).replace("\0", "").replace("\ufeff", "").rstrip("\x1a")
     check_size(name, sum(1 for _line in islice(re.finditer(r"\w.*", text), MAX_ROWS + 2 * MARGIN)))
@@ -72,7 +73,9 @@ def split(text: str, separator: str, name: str, **dialect: Any) -> Rows:
             line = reader.line_num + 1
         else:
             return close_up(rows) if separator == "\t" else rows
-    raise LabError(f"{name}, line {line}: a quotation mark is not closed, or a value is too long.")
+    raise LabError(
+        "{}, line {}: a quotation mark is not closed, or a value is too long.", name, line
+    )
 
 
 def close_up(rows: Rows) -> Rows:
@@ -102,7 +105,7 @@ def read_arff(text: str, name: str, encoding: str) -> Grid:
     head, *rest = re.split(r"(?im)^[ \t]*@data\b", text, maxsplit=1)
     body = "\n" * head.count("\n") + re.sub(r"(?m)^[ \t]*%.*", "", "".join(rest))
     if re.search(r"(?m)^[ \t]*\{", body):
-        raise LabError(f"{name} is sparse ARFF, which is not read. Save it as plain ARFF or CSV.")
+        raise LabError("{} is sparse ARFF, which is not read. Save it as plain ARFF or CSV.", name)
     attributes = [("".join(found[:3]), found[3]) for found in ATTRIBUTE.findall(head)]
     mark = "'" if re.search(r"(?m)(^|[,\s])'", body) else '"'
     separator = "," if "," in body else " "

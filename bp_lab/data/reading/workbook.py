@@ -27,8 +27,9 @@ def read_workbook(content: bytes, name: str, wanted: str | int | None) -> Grid:
         sheet = choose_sheet(CalamineWorkbook.from_filelike(BytesIO(content)), name, wanted)
     except (CalamineError, BadZipFile, zlib.error, RuntimeError) as error:
         raise LabError(
-            f"{name} cannot be opened as a workbook: it is damaged, has a password or is another "
-            "kind of file. Save the table again as xlsx or CSV."
+            "{} cannot be opened as a workbook: it is damaged, has a password or is another kind"
+            " of file. Save the table again as xlsx or CSV.",
+            name,
         ) from error
     check_size(name, sheet.height, sheet.width)
     note = _("{file} is read as a workbook, from the sheet {sheet}.")
@@ -37,9 +38,7 @@ def read_workbook(content: bytes, name: str, wanted: str | int | None) -> Grid:
 
 def check_archive(archive: ZipFile, name: str) -> None:
     """Refuse a huge workbook unopened: a sheet is loaded as one rectangle, empty cells and all."""
-    if "xl/workbook.xml" not in archive.namelist():
-        raise BadZipFile
-    too_large = LabError(f"{name} unpacks to over 250 MB, the limit. Save the table as CSV.")
+    too_large = LabError("{} unpacks to over 250 MB, the limit. Save the table as CSV.", name)
     if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
         raise too_large
     longest = uses = 0  # a shared text is stored once, and copied into every cell that uses it
@@ -69,9 +68,15 @@ def check_extent(name: str, rows: int, letters: bytes) -> None:
     columns = column_number(letters)
     if rows > MAX_ROWS + MARGIN or columns > MAX_FEATURES + MARGIN or rows * columns > MAX_CELLS:
         raise LabError(
-            f"{name} has values as far as row {rows:,} and column {letters.decode()}. The limits "
-            f"are {MAX_ROWS:,} rows, {MAX_FEATURES:,} features and {MAX_CELLS:,} cells a sheet. "
-            "Delete any cells far from the table, or use a smaller table."
+            "{} has values as far as row {:,} and column {}. The limits are {:,} rows, {:,}"
+            " features and {:,} cells a sheet. Delete any cells far from the table, or use a"
+            " smaller table.",
+            name,
+            rows,
+            letters.decode(),
+            MAX_ROWS,
+            MAX_FEATURES,
+            MAX_CELLS,
         )
 
 
@@ -82,8 +87,10 @@ def choose_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) ->
         known = {str(n): s for n, s in enumerate(names, 1)} | {key(s): s for s in names}
         if key(str(wanted)) not in known:
             raise LabError(
-                f"{name} has no sheet {quote(str(wanted))}. Pass --sheet with one of: "
-                f"{listing(map(quote, names), 12)}."
+                "{} has no sheet {}. Pass --sheet with one of: {}.",
+                name,
+                quote(str(wanted)),
+                listing(map(quote, names), 12),
             )
         names = [known[key(str(wanted))]]
     else:
@@ -93,8 +100,9 @@ def choose_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) ->
             shown = [s.name for s in sheets if s.width > 1 and s.height > 2]
         if len(shown) > 1:
             raise LabError(
-                f"{name} has a table on more than one sheet. Pass --sheet with one of: "
-                f"{listing(map(quote, shown), 12)}."
+                "{} has a table on more than one sheet. Pass --sheet with one of: {}.",
+                name,
+                listing(map(quote, shown), 12),
             )
         names = shown or names
     return book.get_sheet_by_name(names[0], load_merged_cells=True)

@@ -4,6 +4,7 @@ import ast
 import re
 
 from bp_lab.errors import LabError
+from bp_lab.language import _
 from bp_lab.project import core
 from bp_lab.project.upgrading.statements import Statement, sources_of, statements, unbound, without
 
@@ -24,7 +25,9 @@ def merge_core(source: str, released: str, merged: str) -> tuple[str, list[str]]
     try:
         theirs = statements(source.replace("\r\n", "\n"))
     except SyntaxError as error:
-        raise LabError(f"{core.FILE}, line {error.lineno}: {error.msg}. Mend it first.") from None
+        raise LabError(
+            "{}, line {}: {}. Mend it first.", core.FILE, error.lineno, error.msg
+        ) from None
     old, new = ({s.name: s for s in statements(text)} for text in (released, merged))
     added, swapped, lost = [], [], []
     for changed in without(theirs, list(old.values())):
@@ -35,14 +38,16 @@ def merge_core(source: str, released: str, merged: str) -> tuple[str, list[str]]
             added += entries(changed, old[changed.name])
         elif changed.name in old:
             lost.append(
-                f"your changes to {changed.name} were not carried over, as it was rewritten."
+                _("your changes to {} were not carried over, as it was rewritten.").format(
+                    changed.name
+                )
             )
         elif not isinstance(changed.node, ast.Expr) or not isinstance(
             changed.node.value, ast.Constant
         ):
             added += as_loss(changed) or [changed]
     if comments(source) - comments(released) - comments(merged + "\n".join(s.text for s in added)):
-        lost.append("your comments were not carried over.")
+        lost.append(_("your comments were not carried over."))
     gone = [statement for name, statement in old.items() if name not in new]
     added[:0] = sources_of(
         unbound(added + swapped) - {n for s in new.values() for n in s.writes}, gone

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import nbformat
 from nbformat import NotebookNode, v4
 
-from bp_lab.language import editions
+from bp_lab.language import _, editions
 from bp_lab.project import folder
 from bp_lab.project.upgrading import code
 from bp_lab.project.upgrading.prose import Prose
@@ -44,7 +44,9 @@ def renew_own(notebook: NotebookNode) -> tuple[NotebookNode | None, list[str]]:
             changed |= cell.source != before
             if gone := code.GONE.search(cell.source):
                 notes.append(
-                    f'cell {place} has "{gone[0]}", which no longer works; see CHANGELOG.md.'
+                    _('cell {} has "{}", which no longer works; see CHANGELOG.md.').format(
+                        place, gone[0]
+                    )
                 )
     return notebook if changed else None, notes
 
@@ -104,7 +106,10 @@ def carry_edits(
         if released is not None and released.cell_type == cell.cell_type:
             after = cell.id if cell.id in {c.id for c in new.cells} else after
             group, own, lost = None, *edits(cell, released, old, new, prose)
-            notes += [f"this edit in cell {place} was not carried over:\n{text}" for text in lost]
+            notes += [
+                _("this edit in cell {} was not carried over:").format(place) + f"\n{text}"
+                for text in lost
+            ]
             ran += without(parsed(cell), parsed(*own))
         if own:
             if group is None:
@@ -114,7 +119,7 @@ def carry_edits(
         if deleted.cell_type == "markdown":
             prose.carry(v4.new_markdown_cell(), deleted)
     if any(cell.cell_type == "code" for cell in waiting.values()):
-        notes.append("you had deleted some of its code cells, and today's are all there.")
+        notes.append(_("you had deleted some of its code cells, and today's are all there."))
     prose.write()
     return groups, notes
 
@@ -132,7 +137,7 @@ def edits(
         return [], []
     before, now = parsed(released), parsed(cell)
     if not now:
-        return [], [Statement(ast.Pass(), cell.source or "(all of it was deleted)").quoted()]
+        return [], [Statement(ast.Pass(), cell.source or "…").quoted()]
     removed, lost, appended = without(before, now), [], []
     for changed in without(now, before):
         was = next((s for s in removed if s.name == changed.name), None)
@@ -145,7 +150,7 @@ def edits(
         else:
             lost.append(changed.quoted())
     if removed and not lost:
-        lost += [f"(deleted)\n{statement.quoted()}" for statement in removed]
+        lost += [f"  - {statement.quoted().lstrip()}" for statement in removed]
     lost += [
         f"    {c}"
         for c in re.findall(r"(?m)(?:^|\s)(# .*)", cell.source)

@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 
 from bp_lab.errors import LabError
-from bp_lab.language import editions
+from bp_lab.language import _, editions
 from bp_lab.project import config, core, folder, starter
 from bp_lab.project.decoding import NOTEPAD, decode
 from bp_lab.project.upgrading import RELEASED, has_old_core, is_old_notebook
@@ -25,14 +25,14 @@ def upgrade(root: Path) -> list[str]:
         raise LabError("This is not a lab folder: it has no lab.toml.")
     files, notes = planned(root)
     if not files:
-        return ["This lab folder is up to date."]
+        return [_("This lab folder is up to date.")]
     copy = keep_originals(root, files, notes)
     for path, text in files.items():
         folder.replace(path, text)
-    told = [f"Upgraded. The files as they were are in {copy.name}/."]
+    told = [_("Upgraded. The files as they were are in {}/.").format(copy.name)]
     earlier = sorted(root.glob(f"before-upgrade*/{NOTES}"))  # of a run that was interrupted, too
     notes = list(dict.fromkeys(n for p in earlier for n in p.read_text("utf-8").split("\n\n")))
-    return [*told, *notes] if notes else [*told, "All of your changes were carried over."]
+    return [*told, *notes] if notes else [*told, _("All of your changes were carried over.")]
 
 
 def planned(root: Path) -> tuple[dict[Path, str], list[str]]:
@@ -55,9 +55,7 @@ def planned(root: Path) -> tuple[dict[Path, str], list[str]]:
             files[path] = nbformat.writes(notebook) + "\n"
     if has_old_core(root):
         source = decode((root / core.FILE).read_bytes(), core.FILE, usual=NOTEPAD)[0]
-        today = starter.core_in(
-            "zh" if re.search(r"""(?m)^language *= *["']zh""", settings) else "en"
-        )
+        today = starter.core_in(config.language_of(root))
         files[root / core.FILE], lost = merge_core(source, released[f"en/{core.FILE}"], today)
         notes += [f"{core.FILE}: {note}" for note in lost]
     if unmarked:  # last, so that the mark means that all is done

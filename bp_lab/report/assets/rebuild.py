@@ -13,7 +13,7 @@ def main() -> int:
     python = environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     if not (environment / "ready").exists():
         venv.create(environment, with_pip=True, symlinks=sys.platform != "win32")
-        if subprocess.call([python, "-m", "pip", "install", "-qr", HERE / "requirements.txt"]):
+        if subprocess.call([python, "-m", "pip", "install", "-r", HERE / "requirements.txt"]):
             return 1
         (environment / "ready").touch()
     return subprocess.call([python, "-m", "bp_lab", "report", *sys.argv[1:]], cwd=HERE)
