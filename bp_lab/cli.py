@@ -65,12 +65,13 @@ def parser() -> argparse.ArgumentParser:
     building("--seed", type=int, metavar="N", help=_("gives you runs of your own"))
     building("--out", type=Path, metavar="DIR", help=_("default: exported"))
     building("--quick", action="store_true", help=_("a draft with few runs and epochs"))
+    building("--fresh", action="store_true", help=_("run every chapter, reusing none"))
     for option in building, starting:
         option("--language", choices=["en", "zh"])
     return top
 
 
-def report(out: Path | None = None, **overrides: Any) -> None:
+def report(out: Path | None = None, fresh: bool = False, **overrides: Any) -> None:
     root = folder.current()
     upgrading.require_current(root)
     s = config.read(root, **overrides)
@@ -78,7 +79,7 @@ def report(out: Path | None = None, **overrides: Any) -> None:
     from bp_lab.report.build import build
 
     try:
-        build(root, s, (out or root / "exported").resolve())
+        build(root, s, (out or root / "exported").resolve(), fresh)
     except BaseException as error:
         error.add_note(_("The last export, if there is one, is unchanged."))
         raise
@@ -110,6 +111,8 @@ def check() -> None:
 
 
 def data(data: str, test_data: str = "", **options: Any) -> None:
+    import pandas as pd
+
     from bp_lab.data.loading import load
 
     found = load(data, test_data=test_data, **options)
@@ -119,7 +122,7 @@ def data(data: str, test_data: str = "", **options: Any) -> None:
     counts = found.labels.value_counts()[found.classes]
     listing = ", ".join(f"{name} ({count})" for name, count in counts.items())
     print(*found.notes, "", _("Classes: {}").format(listing), "", sep="\n")
-    print(found.features.join(found.labels, rsuffix=" (label)").head().to_string(max_cols=12))
+    print(pd.concat([found.features, found.labels], axis=1).head().to_string(max_cols=12))
 
 
 def notebooks() -> None:

@@ -8,6 +8,8 @@ import pandas as pd
 
 from bp_lab.data.table import Data
 from bp_lab.errors import LabError
+from bp_lab.project.config import BUNDLED
+from bp_lab.show.tables import inert
 
 ENDING = ".as-read.json"
 
@@ -15,6 +17,13 @@ ENDING = ".as-read.json"
 def shown(name: str) -> str:
     """The name of the file that the table came from."""
     return Path(name).name.removesuffix(ENDING)
+
+
+def files(data: Data, source: str) -> dict[str, str]:
+    """The table for the zip: once for a spreadsheet and, if it is a file, once for bp-lab."""
+    table = pd.concat([data.features, data.labels], axis=1).map(inert).rename(columns=inert)
+    found = {f"data/{Path(shown(source)).stem}.csv": "\ufeff" + table.to_csv(index=False)}
+    return found if source in BUNDLED else found | {f"data/{shown(source)}{ENDING}": dumps(data)}
 
 
 def dumps(data: Data) -> str:

@@ -41,7 +41,7 @@ def converged(arm: Arm) -> pd.Series:
 
 
 def epochs(a: Arm, b: Arm, null: float = 1) -> tuple[str, Estimate | None]:
-    counts = [arm.runs.epochs.where(converged(arm), np.inf) for arm in (a, b)]
+    counts = [arm.runs.epochs.astype(float).where(converged(arm), np.inf) for arm in (a, b)]
     found = rules.epoch_ratio(counts[0], counts[1], (a["epochs"], b["epochs"]), null)
     return _("Epochs: {a} over {b}").format(a=title(a), b=title(b)), found
 

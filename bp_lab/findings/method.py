@@ -67,10 +67,10 @@ def gradient(numerical: list[float], analytic: np.ndarray) -> Finding:
 
 
 def baseline(study: Study) -> Finding:
-    """The settings of the study's first arm, as those that the whole report starts from."""
+    """The settings that the report starts from. The study need not have trained."""
     arm = arms(study)[0]
     words = {name: word(arm[name]) for name in ("activation", "output", "loss", "optimizer")}
-    values = arm.settings | words
+    values = arm.settings | words | {"epochs": study.baseline["epochs"]}
     sentences = [
         say(
             "Unless a section says otherwise, the *baseline* is used: a {size} network with"

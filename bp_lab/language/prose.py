@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from bp_lab import language
 from bp_lab.errors import LabError
@@ -30,8 +29,10 @@ def number(value: float, spec: str) -> str:
 
 
 def mean_sd(values: Iterable[float]) -> str:
-    sample = pd.Series(values)
-    return f"{sample.mean():.2f}" + (f"\u00a0±\u00a0{sample.std():.2f}" if len(sample) > 1 else "")
+    sample = np.array(list(values), float)
+    return f"{sample.mean():.2f}" + (
+        f"\u00a0±\u00a0{sample.std(ddof=1):.2f}" if len(sample) > 1 else ""
+    )
 
 
 def listed(items: Iterable[Any], most: float = MOST_LISTED) -> str:

@@ -37,6 +37,9 @@ CHOICES = (
     "en",
     "zh",
 )
+# No result depends on these.
+LOOKS = ["title", "name", "student_number", "course", "teacher", "date", "school", "logo", "cover"]
+LOOKS += ["template", "headings", "chapters", "format"]
 PATH_KEYS = "data", "test_data", "logo", "template"
 HEADINGS = {
     "aims": "# Aims",

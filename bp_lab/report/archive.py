@@ -10,14 +10,11 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from bp_lab.data import packed
-from bp_lab.data.table import Data
 from bp_lab.language import _
 from bp_lab.project import core, folder, upgrading
 from bp_lab.project.config import BUNDLED, FILE_KEYS, Settings
 from bp_lab.report import usage
 from bp_lab.report.pandoc import ASSETS
-from bp_lab.show.tables import inert
 
 REBUILD = "report:\n\tpython3 rebuild.py\n"
 NUMERICAL = "numpy", "scipy", "scikit-learn", "pandas"  # pinned, since the numbers rest on them
@@ -39,7 +36,9 @@ def own_files(
     return {path.relative_to(root).as_posix(): path for path in packable}
 
 
-def contents(root: Path, s: Settings, data: Data, notebooks: dict[Path, NotebookNode]) -> Files:
+def contents(
+    root: Path, s: Settings, data: dict[str, str], notebooks: dict[Path, NotebookNode]
+) -> Files:
     """The files of a lab that stands alone, by name."""
     files: Files = {f"notebooks/{path.name}": nbformat.writes(nb) for path, nb in notebooks.items()}
     for path in sorted(folder.PACKAGE.rglob("*")):
@@ -47,14 +46,10 @@ def contents(root: Path, s: Settings, data: Data, notebooks: dict[Path, Notebook
         if path.is_file() and path != upgrading.RELEASED and path.suffix not in (".pyc", ".ipynb"):
             files[name] = path.read_bytes()
     moved: dict[str, Any] = {"chapters": ()}  # only those chosen are here
-    table = data.features.join(data.labels, rsuffix=" (label)").map(inert).rename(columns=inert)
-    files[f"data/{Path(packed.shown(s.data)).stem}.csv"] = table.to_csv(index=False).encode(
-        "utf-8-sig"
-    )
+    files |= data
     if s.data not in BUNDLED:
         moved |= {key: getattr(Settings, key) for key in FILE_KEYS}
-        moved["data"] = f"data/{packed.shown(s.data)}{packed.ENDING}"
-        files[moved["data"]] = packed.dumps(data)
+        moved["data"] = next(name for name in data if name.endswith(".json"))
     for key in "logo", "template":
         if path := getattr(s, key) and Path(getattr(s, key)):
             moved[key] = f"{key}/{path.name}"
@@ -80,6 +75,10 @@ def requirements() -> str:
 
 
 def write_zip(path: Path, files: Files) -> None:
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+    with zipfile.ZipFile(path, "w") as archive:
         for name, content in files.items():
-            archive.writestr(name, content)
+            stored = name.endswith((".png", ".jpg", ".pdf", ".docx"))  # packed already
+            method = zipfile.ZIP_STORED if stored else zipfile.ZIP_DEFLATED
+            entry = zipfile.ZipInfo(name)  # with no date, so that equal files give equal bytes
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, content, method, compresslevel=1)

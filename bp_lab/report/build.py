@@ -4,6 +4,7 @@ import os
 import re
 import time
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -15,43 +16,68 @@ from bp_lab.language import _, editions
 from bp_lab.project import folder
 from bp_lab.project.chapters import chosen, number
 from bp_lab.project.config import Settings
-from bp_lab.report import answers
+from bp_lab.report import answers, reuse
 from bp_lab.report.execute import Kernels
 from bp_lab.report.publish import publish, workspace
 from bp_lab.show import summary
 
+Notebooks = dict[Path, NotebookNode]
 KEY = re.compile(r"""(?m)^ *lab\.(figure|table)\(\s*["']([\w-]+)""")
 LARGE_FILE = 5e6  # bytes; beyond this, chapters run one at a time to bound the memory
 
 
-def build(root: Path, s: Settings, out: Path) -> None:
+def build(root: Path, s: Settings, out: Path, fresh: bool = False) -> None:
     began, paths = time.perf_counter(), chosen(root, s)
     language.use(s.language)
+    list(checker.lines())  # no report is written from a wrong core
+    cache = reuse.Cache(root, s, fresh)
     with workspace(out) as work:
-        with Kernels(root, s, kernel_count(s, len(paths))) as kernels:
-            list(checker.lines())  # no report is written from a wrong core
-            from bp_lab.data import loading  # slow imports, while the kernels start
-            from bp_lab.report import export
+        with Kernels(root, s) as kernels:
+            if not (data := cache.get("data")):  # then no chapter is known either
+                kernels.start(kernel_count(s, len(paths)))
+                cache.put("data", data := read_data(s))
+            notebooks = prepare(paths, s.language, data["iris"])
+            waiting = {path: nb for path, nb in notebooks.items() if not cache.restore(path, nb)}
+            kernels.start(kernel_count(s, len(waiting)))
+            from bp_lab.report import export  # a slow import, while the kernels start
 
-            cover, data = export.checked_cover(root, s), loading.load_named(s)
-            notebooks = prepare(paths, s.language, loading.is_iris(data))
-            opened = kernels.run(notebooks)
+            cover = export.checked_cover(root, s)
+            if reused := [path.stem for path in notebooks if path not in waiting]:
+                print(_("Unchanged, and so reused: {}").format(", ".join(reused)))
+            opened = kernels.run(in_running_order(waiting), cache.store)
         summary.complete(notebooks, paths)
         empty = empty_answers(notebooks)
         print(_("Writing PDF, HTML, Word and zip"), flush=True)
-        names, notes = export.write(work, root, s, cover, data, notebooks, opened)
-        for path in publish(work, names, out):
-            notes.append(
-                _("A file of that name was yours, or had your edits. It is kept as {path}").format(
-                    path=path
-                )
-            )
-    print(*notes, *empty, sep="\n", end="\n" * bool(notes or empty))
+        names, notes = export.write(work, root, s, cover, data["files"], notebooks, opened)
+        kept = _("A file of that name was yours, or had your edits. It is kept as {path}")
+        notes += [kept.format(path=path) for path in publish(work, names, out)]
     done = _("Wrote {path}, .html, .docx and .zip in {seconds:.0f} s")
-    print(done.format(path=out / "report.pdf", seconds=time.perf_counter() - began))
+    print(
+        *notes,
+        *empty,
+        done.format(path=out / "report.pdf", seconds=time.perf_counter() - began),
+        sep="\n",
+    )
 
 
-def empty_answers(notebooks: dict[Path, NotebookNode]) -> list[str]:
+def read_data(s: Settings) -> dict[str, Any]:
+    """All that the build itself needs of the data, so that a rebuild need not read it again."""
+    from bp_lab.data import loading, packed
+
+    data = loading.load_named(s)
+    return {"iris": loading.is_iris(data), "files": packed.files(data, s.data)}
+
+
+def in_running_order(notebooks: Notebooks) -> Notebooks:
+    """Ours first, so that no student's code has touched a kernel whose results are kept.
+
+    Later chapters take longer, so starting them first lets the kernels end together.
+    """
+    backwards = list(notebooks.items())[::-1]
+    return dict(sorted(backwards, key=lambda item: not reuse.is_ours(*item)))
+
+
+def empty_answers(notebooks: Notebooks) -> list[str]:
     lines = []
     for path, notebook in notebooks.items():
         for cell in (notebook.cells[i] for i in answers.unanswered(notebook.cells)):
@@ -67,10 +93,10 @@ def empty_answers(notebooks: dict[Path, NotebookNode]) -> list[str]:
 def kernel_count(s: Settings, chapters: int) -> int:
     files = [Path(name) for name in (s.data, s.test_data) if Path(name).is_file()]
     large = sum(path.stat().st_size for path in files) > LARGE_FILE
-    return 1 if large else min(os.cpu_count() or 1, 2, chapters)
+    return min(1 if large else 2, os.cpu_count() or 1, chapters)
 
 
-def prepare(paths: list[Path], tongue: str, iris: bool) -> dict[Path, NotebookNode]:
+def prepare(paths: list[Path], tongue: str, iris: bool) -> Notebooks:
     """The notebooks in the report's language. Tags say which cells this report leaves out."""
     notebooks = {path: editions.read(path, tongue) for path in paths}
     absent = {f"with-{n}" for n in range(10)} - {f"with-{number(path)}" for path in paths}
@@ -82,7 +108,7 @@ def prepare(paths: list[Path], tongue: str, iris: bool) -> dict[Path, NotebookNo
     return {path: notebook for path, notebook in notebooks.items() if notebook.cells}
 
 
-def refuse_copies(notebooks: dict[Path, NotebookNode]) -> None:
+def refuse_copies(notebooks: Notebooks) -> None:
     """Jupyter's Duplicate makes a chapter with the same keys. A copy has the longer name."""
     owners: dict[tuple[str, str], Path] = {}
     for path in sorted(notebooks, key=lambda path: (number(path), len(path.name))):
@@ -110,8 +136,9 @@ def refresh(root: Path, s: Settings) -> None:
     notebooks = {path: nbformat.read(path, as_version=4) for path in paths}
     for notebook in notebooks.values():
         mark_places(notebook)
-    with Kernels(root, s, kernel_count(s, len(paths)), for_report=False) as kernels:
-        kernels.run(notebooks)
+    with Kernels(root, s, for_report=False) as kernels:
+        kernels.start(kernel_count(s, len(paths)))
+        kernels.run(dict(reversed(notebooks.items())))
     summary.complete(notebooks, chosen(root, s))
     for path, notebook in notebooks.items():
         for cell in notebook.cells:

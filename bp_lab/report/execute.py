@@ -1,11 +1,11 @@
 """Running notebooks, a few at a time, in kernels that are reset between them."""
 
-import itertools
 import json
 import os
 import re
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from pathlib import Path
 from queue import Queue
@@ -70,39 +70,46 @@ class Runner(ExecutePreprocessor):
 
 
 class Kernels:
-    """Kernels that start at once, so that they are ready when the notebooks are."""
+    """Kernels that can be started early, so that they are ready when the notebooks are."""
 
-    def __init__(self, root: Path, s: config.Settings, count: int, for_report: bool = True) -> None:
+    def __init__(self, root: Path, s: config.Settings, for_report: bool = True) -> None:
         self.directory = folder.notebooks(root)
         self.environment = core.environment(root) | {folder.VARIABLE: str(root)}
+        self.environment |= {config.HANDOVER: s.to_toml()} if for_report else {}
+        self.environment["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # an older ipykernel would warn
+        self.managers: list[KernelManager] = []
+        self.idle: Queue[KernelManager] = Queue()
+        self.running: list[Runner] = []
+        self.told: set[str] = set()
+        self.threads = ThreadPoolExecutor(1)
+
+    def start(self, count: int) -> None:
+        """Start this many kernels, unless some have been started already."""
+        if self.managers or not count:
+            return
         # The kernels share the cores, and each sweep's workers keep to their kernel's share.
         self.environment.setdefault(
             "LOKY_MAX_CPU_COUNT", str(max((os.cpu_count() or 1) // count, 1))
         )
-        self.environment |= {config.HANDOVER: s.to_toml()} if for_report else {}
-        # An empty list of directories keeps a user's own "python3" kernel from being chosen.
-        specs = KernelSpecManager(kernel_dirs=[])
-        # A blocking client would wait for ever on a kernel that has died.
-        client = "jupyter_client.asynchronous.AsyncKernelClient"
-        options: dict[str, Any] = {"kernel_spec_manager": specs, "client_class": client}
+        options: dict[str, Any] = {
+            "kernel_spec_manager": KernelSpecManager(kernel_dirs=[]),  # not a user's own "python3"
+            # A blocking client would wait for ever on a kernel that has died.
+            "client_class": "jupyter_client.asynchronous.AsyncKernelClient",
+        }
         if "transport_encryption" in KernelManager.class_trait_names() and zmq.has("curve"):
             options["transport_encryption"] = "auto"
-        self.managers = [KernelManager(**options) for _kernel in range(count)]
-        self.idle: Queue[KernelManager] = Queue()
-        self.running: list[Runner] = []
-        self.told: set[str] = set()
-        self.opened: set[Path] = set()
-        self.threads = ThreadPoolExecutor(count)
-
-    def __enter__(self) -> Self:
         early = "--IPKernelApp.exec_lines=import seaborn, sklearn.datasets, sklearn.impute"
         arguments = ["--HistoryManager.enabled=False", "--IPKernelApp.log_level=ERROR", early]
         ensure_event_loop(prefer_selector_loop=True)  # ZeroMQ cannot use Windows' default loop
-        for manager in self.managers:
+        self.threads = ThreadPoolExecutor(count)
+        for _kernel in range(count):
+            self.managers.append(manager := KernelManager(**options))
             manager.start_kernel(
                 cwd=self.directory, env=self.environment, extra_arguments=arguments
             )
             self.idle.put(manager)
+
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type | None, error: Any, trace: TracebackType | None) -> None:
@@ -112,23 +119,28 @@ class Kernels:
                 manager.shutdown_kernel(now=True)
         self.threads.shutdown()
 
-    def run(self, notebooks: dict[Path, NotebookNode]) -> set[Path]:
-        """Fill in the notebooks' outputs, or stop at the first cell that fails.
+    def run(
+        self, notebooks: dict[Path, NotebookNode], finished: Callable | None = None
+    ) -> set[Path]:
+        """Fill in the notebooks' outputs, in this order, or stop at a cell that fails.
 
-        Gives the files in the lab that they read.
+        Gives the files in the lab that they read. `finished` gets each notebook with its own.
         """
+        opened: set[Path] = set()
         with tqdm(bar_format="{desc}", leave=False, disable=None) as status:
-            # Later chapters take longer, so starting them first lets the kernels end together.
-            order = reversed(notebooks.items())
-            tasks = [self.threads.submit(self.run_one, *item, status) for item in order]
-            count = itertools.count(1)
+            tasks = {
+                self.threads.submit(self.run_one, *item, status): item for item in notebooks.items()
+            }
             while tasks:
-                done, waiting = wait(tasks, timeout=0.2, return_when=FIRST_COMPLETED)
-                for task in done:
-                    tqdm.write(f"[{next(count)}/{len(notebooks)}] {task.result()}")
-                tasks = list(waiting)
+                for task in wait(tasks, timeout=0.2, return_when=FIRST_COMPLETED).done:
+                    (path, notebook), (seconds, read) = tasks.pop(task), task.result()
+                    count = f"[{len(notebooks) - len(tasks)}/{len(notebooks)}]"
+                    tqdm.write(f"{count} {path.stem} ({seconds:.1f} s)")
+                    opened |= read
+                    if finished:
+                        finished(path, notebook, read)
                 self.name_slow_cells()
-        return self.opened
+        return opened
 
     def name_slow_cells(self) -> None:
         for runner in list(self.running):
@@ -136,7 +148,7 @@ class Kernels:
                 tqdm.write(_("  Still running: {place}").format(place=runner.place))
                 runner.since += 4 * PATIENCE
 
-    def run_one(self, path: Path, notebook: NotebookNode, status: tqdm) -> str:
+    def run_one(self, path: Path, notebook: NotebookNode, status: tqdm) -> tuple[float, set[Path]]:
         manager, began = self.idle.get(), time.perf_counter()
         loop = ensure_event_loop(prefer_selector_loop=True)
         runner = Runner(timeout=None, record_timing=False)
@@ -163,10 +175,10 @@ class Kernels:
             loop.close()  # this thread's; left open, it complains at exit
             self.idle.put(manager)
         _before, *notebook.cells, after = notebook.cells
-        self.opened |= set(map(Path, json.loads(after.outputs[-1].text.splitlines()[-1])))
+        opened = set(map(Path, json.loads(after.outputs[-1].text.splitlines()[-1])))
         outputs.still(notebook)
         renumber(notebook)
-        return f"{path.stem} ({time.perf_counter() - began:.1f} s)"
+        return time.perf_counter() - began, opened
 
 
 def renumber(notebook: NotebookNode) -> None:

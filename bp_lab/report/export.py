@@ -5,7 +5,6 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from bp_lab.data.table import Data
 from bp_lab.language import _
 from bp_lab.project.config import Settings
 from bp_lab.report import archive, pandoc
@@ -32,7 +31,7 @@ def write(
     root: Path,
     s: Settings,
     front: Cover,
-    data: Data,
+    data: dict[str, str],
     notebooks: dict[Path, NotebookNode],
     opened: set[Path],
 ) -> tuple[list[str], list[str]]:

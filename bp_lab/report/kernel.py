@@ -27,6 +27,7 @@ def reset() -> None:
     os.chdir(folder.notebooks(root))
     for name in usage.own_modules(root):
         del sys.modules[name]
+    usage.OPENED.clear()
     core.refresh(always=True)
     with warnings.catch_warnings(action="ignore"):
         pd.reset_option("^display")
@@ -41,7 +42,6 @@ def reset() -> None:
     plt.rcParams["svg.hashsalt"] = "bp-lab"
     theme.fall_back_to_chinese()
     shell.reset()
-    usage.OPENED.clear()
 
 
 def tell_files() -> None:

@@ -1,5 +1,6 @@
 """Running pandoc."""
 
+import os
 import re
 import subprocess
 from functools import cache
@@ -31,8 +32,10 @@ def program() -> str:
 
 
 def run(*arguments: str, given: str, cwd: Path | None = None) -> str:
+    undated = os.environ | {"SOURCE_DATE_EPOCH": "315532800"}  # equal reports, equal bytes
+    command = [program(), *arguments]
     done = subprocess.run(
-        [program(), *arguments], input=given.encode(), cwd=cwd, capture_output=True, check=False
+        command, input=given.encode(), cwd=cwd, env=undated, capture_output=True, check=False
     )
     if done.returncode:
         raise LabError(

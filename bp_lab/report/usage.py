@@ -35,13 +35,9 @@ def own_modules(root: Path) -> dict[str, Path]:
 
 
 def seen(root: Path) -> list[str]:
-    """In a kernel: the files in the lab that were read or imported."""
-    return sorted(
-        {
-            *(name for name in OPENED if name.startswith(str(root))),
-            *map(str, own_modules(root).values()),
-        }
-    )
+    """In a kernel: the student's files that were read or imported."""
+    paths = [*map(Path, OPENED), *own_modules(root).values()]
+    return sorted({str(path) for path in paths if worth_packing(path.resolve(), root.resolve())})
 
 
 def named_in(notebook: NotebookNode, directory: Path) -> set[Path]:

@@ -7,21 +7,11 @@ import pandas as pd
 
 from bp_lab.data import packed
 from bp_lab.language import _
-from bp_lab.project.config import FILE_KEYS, Settings, spelt
+from bp_lab.project.config import FILE_KEYS, LOOKS, Settings, spelt
 from bp_lab.show.notebook import say, table
 
 PACKAGES = "numpy", "pandas", "scipy", "scikit-learn", "matplotlib", "seaborn", "nbconvert"
-COVER = "title", "name", "student_number", "course", "teacher", "date", "school", "logo", "cover"
-NOT_EXPERIMENTAL = (
-    *COVER,
-    "language",
-    "chapters",
-    "quick",
-    "format",
-    "template",
-    "headings",
-    *FILE_KEYS,
-)
+NOT_EXPERIMENTAL = *LOOKS, *FILE_KEYS, "language", "quick"
 
 
 def appendix(s: Settings) -> None:

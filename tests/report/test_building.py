@@ -72,7 +72,6 @@ def test_a_students_cells_export_with_no_helper(built):
         "'rule':<",
         "BPClassifier(hidden=3)",
         "cellA",
-        "Ownplot",
         "printed",
         "a|b",
         "-y",
@@ -113,7 +112,10 @@ def test_a_stopped_build_leaves_no_process_and_keeps_a_second_one_out(built, how
     started.unlink(missing_ok=True)
     small_lab(built, LONG)
     build = psutil.Popen(
-        [sys.executable, "-m", "bp_lab", "report"], cwd=built, stderr=subprocess.PIPE
+        [sys.executable, "-m", "bp_lab", "report"],
+        cwd=built,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     try:
         while not started.exists() and build.poll() is None:
