@@ -1,11 +1,13 @@
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bp_lab as lab
+from bp_lab.experiments.tuning import choose
 
 
 @parametrize_with_checks([lab.BPClassifier()])
@@ -72,3 +74,21 @@ def test_tuning_scores_on_samples_that_it_did_not_train_on():
     rng = np.random.default_rng(0)
     noise = lab.tune(rng.normal(size=(60, 30)), np.arange(60) % 2)  # easy to learn by heart
     assert noise.cv_results_.error.min() > 0.3
+
+
+def test_tuning_takes_the_best_family_and_then_its_strongest_close_decay():
+    rows = [
+        ("sigmoid", 1, 0.08, 0.20),  # the lowest error, in the worse family
+        ("relu", 0.2, 0.10, 0.15),
+        ("relu", 1, 0.12, 0.17),  # within the standard error of 0.03
+        ("relu", 3, 0.14, 0.19),
+    ]
+    results = pd.DataFrame(rows, columns=["activation", "penalty", "error", "brier"])
+    assert choose(results, 100).name == 2
+
+
+def test_tuning_fits_the_family_that_it_chose():
+    X = np.random.default_rng(0).uniform(-1, 1, (400, 2))
+    model = lab.tune(X, (np.floor(2 * X).sum(axis=1) % 2).astype(int))  # a chessboard
+    assert (model.network_.activation, model.network_.output) == ("relu", "softmax")
+    assert model.accuracy_curve_[-1] > 0.8
