@@ -1,4 +1,4 @@
-"""What a user waits for: commands, chapters, export formats, tuning and the playground."""
+"""What a user waits for: builds, rebuilds, commands, tuning and the playground."""
 
 import re
 import sys
@@ -6,13 +6,49 @@ import tempfile
 from itertools import cycle
 from pathlib import Path
 
-from measuring import command, timed
+import nbformat
+from measuring import command, made_up, timed
 
 import bp_lab as lab
 from bp_lab.show import theme
 from bp_lab.show.playground import Playground
 
 BP_LAB = [sys.executable, "-m", "bp_lab"]
+REQUIRED = "chapters = [0, 1, 2, 3, 4, 5, 9]"
+
+
+def row(label, arguments, root=None, status=0):
+    seconds, _, peak = command([*BP_LAB, *arguments], root, status)
+    return [label, f"{seconds:.1f}", f"{peak:.0f}" if seconds > 1 else ""]
+
+
+def add_cell(root, cell):
+    (path,) = root.glob("notebooks/04_*.ipynb")
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells.append(cell)
+    nbformat.write(notebook, path)
+
+
+def builds(root):
+    seconds, output, peak = command([*BP_LAB, "report"], root)
+    yield ["`bp-lab report`: every chapter and format", f"{seconds:.1f}", f"{peak:.0f}"]
+    for chapter, seconds in sorted(re.findall(r"\] (\w+) \((.*) s\)", output)):
+        yield [f"… notebook {chapter}, two at a time", seconds, ""]
+    add_cell(root, nbformat.v4.new_markdown_cell("One more sentence."))
+    yield row("Again, after a change of Markdown", ["report"], root)
+    add_cell(root, nbformat.v4.new_code_cell("len(data.y)"))
+    yield row("Again, after a change of code in notebook 04", ["report"], root)
+    made_up(5_000).to_csv(root / "table.csv", index=False)
+    large = f'{REQUIRED}\ndata = "table.csv"'
+    for text, label in [
+        ('language = "zh"', "In Chinese"),
+        ("quick = true", "With `--quick`"),
+        (REQUIRED, "The required chapters"),
+        (f"{REQUIRED}\nbatch_size = 1", "… with `batch_size = 1`"),
+        (large, "… on 5,000 rows of 20 features"),
+    ]:
+        (root / "lab.toml").write_text(text, "utf-8")
+        yield row(label, ["report", "--fresh"], root)
 
 
 def rows():
@@ -20,28 +56,19 @@ def rows():
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         command([*BP_LAB, "init", root])
-        seconds, output, peak = command([*BP_LAB, "report"], root)
-        yield ["`bp-lab report`: every chapter and format", f"{seconds:.1f}", f"{peak:.0f}"]
-        for chapter, seconds in sorted(re.findall(r"\] (\w+) \((.*) s\)", output)):
-            yield [f"… notebook {chapter}, two at a time", seconds, ""]
-        for text, label in [
-            ('language = "zh"', "`bp-lab report`, in Chinese"),
-            ("chapters = [0, 1, 2, 3, 4, 5, 9]", "`bp-lab report`, required chapters"),
-            ("quick = true", "`bp-lab report --quick`"),
-        ]:
-            (root / "lab.toml").write_text(text, "utf-8")
-            seconds, _, peak = command([*BP_LAB, "report"], root)
-            yield [label, f"{seconds:.1f}", f"{peak:.0f}"]
+        yield from builds(root)
+        yield row("`bp-lab check`", ["check"], root)
         (root / "lab.toml").write_text("rat = 1", "utf-8")
-        yield ["A mistake in `lab.toml`", f"{command([*BP_LAB, 'report'], root, 1)[0]:.1f}", ""]
-    yield ["`bp-lab --help`", f"{command([*BP_LAB, '--help'])[0]:.1f}", ""]
+        yield row("A mistake in `lab.toml`", ["report"], root, 1)
+    yield row("`bp-lab --help`", ["--help"])
 
-    iris = lab.load("iris")
-    ((seconds, _),) = timed(lambda: lab.tune(iris.features, iris.labels))
-    yield ["`lab.tune` on all of Iris", f"{seconds:.2f}", ""]
+    for name in "iris", "digits":
+        data = lab.load(name)
+        ((seconds, _),) = timed(lambda data=data: lab.tune(data.features, data.labels))
+        yield [f"`lab.tune` on all of {name}", f"{seconds:.2f}", ""]
     theme.apply()
     controls = Playground().controls
-    for name in "rate", "epoch":
-        values = cycle(controls[name].options)
-        ((seconds, _),) = timed(lambda c=controls[name], v=values: setattr(c, "value", next(v)))
+    for name, values in ("rate", [0.1, 0.2, 0.3, 1, 2]), ("epoch", [10, 200, 500]):
+        turns = cycle(values)
+        ((seconds, _),) = timed(lambda c=controls[name], v=turns: setattr(c, "value", next(v)))
         yield [f"Playground redraw after a change of {name}", f"{seconds:.2f}", ""]

@@ -36,7 +36,7 @@ if __name__ == "__main__":  # times the work in an .npz file, and saves the fina
     work = np.load(sys.argv[1])
     compiled = sweep(work["X"], work["T"], 1000)
     arguments = tuple(work[name] for name in ("W1", "b1", "W2", "b2")), work["rate"], work["alpha"]
-    for _ in range(5):
+    for _ in range(int(sys.argv[3])):
         began = time.perf_counter()
         loss, _accuracy = jax.block_until_ready(compiled(*arguments))
         print(time.perf_counter() - began)

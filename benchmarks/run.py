@@ -17,8 +17,11 @@ SECTIONS = "training", "scale", "interfaces", "accuracy"
 
 def machine():
     listing = Path("/proc/cpuinfo")
-    found = listing.exists() and re.search(r"model name\s*: (.*)", listing.read_text("utf-8"))
-    processor = found[1] if found else platform.processor()
+    facts = listing.read_text("utf-8") if listing.exists() else ""
+    found = re.search(r"model name\s*: (.*)", facts)
+    processor = (found[1] if found else platform.processor()) + " with AVX-512" * (
+        "avx512" in facts
+    )
     packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scikit-learn", "jax"))
     system = f"{platform.system()}, Python {platform.python_version()}"
     return f"{processor}, {os.cpu_count()} cores; {system}; {packages}."
@@ -29,11 +32,18 @@ def table(rows):
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
 
 
+def filled(page, name, text):
+    """The page with this text between the comment of that name and the next "end"."""
+    before, mark, rest = page.partition(f"<!-- {name} -->")
+    _old, end, after = rest.partition("<!-- end -->")
+    if not end:
+        raise ValueError(f"the page has no place for {name}")
+    return f"{before}{mark}\n\n{text}\n\n{end}{after}"
+
+
 def place(name, text):
     print(text, flush=True)
-    page = PAGE.read_text("utf-8")
-    marked = f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
-    PAGE.write_text(re.sub(marked, lambda _: f"\n{text}\n\n", page), "utf-8")
+    PAGE.write_text(filled(PAGE.read_text("utf-8"), name, text), "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The examples in the READMEs and the manual."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -55,7 +56,23 @@ def test_every_key_is_documented_and_the_examples_are_valid():
     assert examples and lab.Settings() not in examples
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
-def test_links_lead_to_files(page):
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda p: p.name)
+def test_links_lead_to_files_and_headings(page):
     prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text("utf-8"))
-    assert [t for t in re.findall(r"\]\(([^)#]+)", prose) if not (page.parent / t).exists()] == []
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (name, anchor)
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_a_benchmark_fills_only_its_own_place():
+    benchmarks = runpy.run_path(ROOT / "benchmarks/run.py")
+    page = "<!-- a -->\n<!-- end -->\nwords\n<!-- b -->\nold\n<!-- end -->"
+    again = benchmarks["filled"](benchmarks["filled"](page, "a", "first"), "a", "second")
+    assert again == page.replace("<!-- a -->\n", "<!-- a -->\n\nsecond\n\n")
+    manual = (ROOT / "docs/performance.md").read_text("utf-8")
+    assert re.findall(r"<!-- (\w+) -->\s+\| ", manual) == list(benchmarks["SECTIONS"])

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from pickle import PicklingError
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ import cloudpickle
 import numpy as np
 
 from bp_lab.data.coding import decode
+from bp_lab.experiments.progress import noting
 from bp_lab.language import later
 from bp_lab.project.core import explained
 
@@ -40,6 +42,7 @@ class Job(NamedTuple):
     score: Callable  # (outputs, y, table) -> some figures for each network
     snapshots: Sequence[int] = ()
     supplied: bool = False  # the code is known to broadcast
+    note: Path | None = None  # where to note its progress
 
 
 class Trained(NamedTuple):
@@ -101,6 +104,8 @@ def fitted(job: Job) -> tuple[Any, np.ndarray]:
     if not job.supplied:  # a schedule may keep a memory, which no other run must see
         with suppress(TypeError, PicklingError):
             config = replace(config, schedule=cloudpickle.loads(cloudpickle.dumps(config.schedule)))
+    if job.note:
+        config = replace(config, schedule=noting(config.schedule, config.epochs, job.note))
     net, T = job.shape.with_vector(job.w), job.table.astype(X.dtype)[y]
     fit = job.train(net, X, T, config, job.seeds, job.snapshots, partial(decode, table=job.table))
     with np.errstate(all="ignore"):

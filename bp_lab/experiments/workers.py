@@ -25,6 +25,7 @@ from threadpoolctl import ThreadpoolController
 
 from bp_lab.errors import LabError
 from bp_lab.experiments import stacks
+from bp_lab.experiments.progress import Progress
 from bp_lab.experiments.stacks import Job, Trained
 from bp_lab.language import _
 from bp_lab.project import core
@@ -84,22 +85,20 @@ def refuse_if_huge(plan: Sequence[tuple[Load, int]]) -> None:
 
 def train_all(jobs: Iterable[Job], plan: Sequence[tuple[Load, int]]) -> Iterator[list[Trained]]:
     """Each job's results, in order. `plan` has the load and the number of runs of each job."""
-    from tqdm import tqdm
-
     seconds = [load.seconds(runs) for load, runs in plan]
     affordable = int(MEMORY // (WORKER_BYTES + max(load.bytes() for load, _runs in plan)))
     count = min(cores(), affordable) if len(plan) > 1 and sum(seconds) > WORTH_WORKERS else 1
-    jobs = (job._replace(supplied=core.is_supplied(job.config.schedule)) for job in jobs)
-    found = in_workers(jobs, count) if count > 1 else map(train_here, jobs)
-    shape = _("Training {percentage:3.0f}%|{bar:20}| {remaining} left")
-    bar = {"bar_format": shape, "leave": False, "smoothing": 0}
-    with tqdm(total=sum(seconds), delay=0 if sum(seconds) > 20 else 3, **bar) as progress:
+    with Progress(seconds) as progress:
+        jobs = (
+            job._replace(supplied=core.is_supplied(job.config.schedule), note=progress.note(number))
+            for number, job in enumerate(jobs)
+        )
         told = False
-        for (results, reason), share in zip(found, seconds, strict=True):
+        for results, reason in in_workers(jobs, count) if count > 1 else map(train_here, jobs):
             if reason and not told:
                 print("bp-lab:", why_slower(reason), file=sys.stderr)
                 told = True
-            progress.update(min(share, progress.total - progress.n))
+            progress.finished += 1
             yield results
 
 

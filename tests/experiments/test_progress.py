@@ -1,0 +1,25 @@
+import threading
+
+import pytest
+
+import bp_lab as lab
+from bp_lab.experiments import progress
+
+
+def test_one_run_moves_the_bar_before_it_ends(iris, monkeypatch):
+    seen, moved = [], threading.Event()
+
+    def update(bar, step):
+        bar.n += step
+        if step:
+            seen.append(bar.n / bar.total)
+            moved.set()
+
+    def waiting(epoch):  # holds the run still at epoch 1 of 4 until the bar has moved
+        assert moved.wait(60)
+        return epoch.rate, True
+
+    monkeypatch.setattr(progress, "INTERVAL", 0)
+    monkeypatch.setattr("tqdm.tqdm.update", update)
+    lab.sweep(iris, runs=1, epochs=4, schedule=waiting)
+    assert seen[0] == pytest.approx(0.25)
