@@ -146,7 +146,7 @@ def controls(s: config.Settings) -> dict[str, Any]:
             min=min(power, -3),
             max=max(power, 3),
             step=0.1,
-            readout_format=".3~g",
+            readout_format=".3g",
             **on_release,
         ),
         "momentum": widgets.FloatSlider(0, min=0, max=0.99, step=0.01, **on_release),
