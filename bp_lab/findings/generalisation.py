@@ -27,21 +27,21 @@ def ranking(study: Study, errors: pd.DataFrame, general: bool) -> list[str]:
     lower, unclear, higher = ([n for n in useful if sides[n] == sign] for sign in (-1, 0, 1))
     return [
         say(
-            "The test error is clearly lower than that of *{first}* for {names:em}.",
+            "For {names:em} the test error is clearly lower than for *{first}*.",
             first=first,
             names=lower,
         )
         if lower
         else "",
         say(
-            "The test error is clearly higher than that of *{first}* for {names:em}.",
+            "For {names:em} the test error is clearly higher than for *{first}*.",
             first=first,
             names=higher,
         )
         if higher
         else "",
         say(
-            "The difference from *{first}* is not clear for {names:em}.", first=first, names=unclear
+            "For {names:em} the difference from *{first}* is not clear.", first=first, names=unclear
         )
         if unclear
         else "",

@@ -69,7 +69,8 @@ def valley(family: list[Arm]) -> list[str]:
             sentences.append(
                 say("At η = {rate:g} it is {error:.2f}%.", rate=end["rate"], error=end.train)
             )
-    medians = {arm["rate"]: arm.runs.to_target.median() for arm in family if arm.runs.reached.all()}
+    arrived = [arm for arm in family if arm.runs.reached.all()]
+    medians = {arm["rate"]: round(arm.runs.to_target.median()) for arm in arrived}  # as printed
     if len(medians) > 1:
         fastest = rules.lowest(medians)
         sentences.append(

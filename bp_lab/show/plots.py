@@ -85,7 +85,7 @@ def confusion(ax: Axes, y: np.ndarray, predicted: np.ndarray, classes: list[str]
         for (row, column), count in np.ndenumerate(counts):
             colour = "white" if count > counts.max() / 2 else "black" if count else "0.6"
             ax.text(column, row, str(count), ha="center", va="center", color=colour, size=size)
-    crowded = len(classes) * min(max(map(len, classes)), 14) > 30
+    crowded = len(classes) * min(max(map(len, classes)), 14) > 24
     name_ticks(
         ax.xaxis,
         classes,

@@ -118,14 +118,14 @@ def test_nothing_is_ranked_among_classifiers_that_guess():
 def test_many_verdicts_are_corrected_for_their_number():
     noise = np.resize([-1, 1], 30)
     errors = pd.DataFrame({"Own": 5.0 + 0 * noise, "Near": 5.42 + noise})
-    assert "clearly higher than that of *Own* for *Near*" in text(
+    assert "For *Near* the test error is clearly higher than for *Own*" in text(
         generalisation.contest(study({}), errors)
     )
     many = errors.assign(A=5 + noise, B=5 - noise, Far=3 + noise)
     found = text(generalisation.contest(study({}), many))
     assert (
-        "not clear for *Near*, *A* and *B*" in found
-        and "clearly lower than that of *Own* for *Far*" in found
+        "For *Near*, *A* and *B* the difference from *Own* is not clear" in found
+        and "For *Far* the test error is clearly lower than for *Own*" in found
     )
 
 

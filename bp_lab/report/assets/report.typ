@@ -47,7 +47,8 @@
 #let lab-caption(words) = block(width: 100%, sticky: true, above: 1.4em, below: 0.7em, caption-text(words))
 #let lab-table(words, contents) = context {
   let body = lab-caption(words) + contents
-  if measure(body, width: 16cm).height < 12cm { floated(body) } else { body }
+  let appendix = query(heading.where(level: 1).after(here())) == ()  // or it would split the references
+  if measure(body, width: 16cm).height < 12cm and not appendix { floated(body) } else { body }
 }
 #show quote.where(block: true): it => block(stroke: (left: 2pt + luma(210)), inset: (left: 1em, y: 0.3em), it.body)
 #let lab-equation(body, number) = context block(width: 100%, grid(
