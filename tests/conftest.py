@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ BROWSER = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
 needs_browser = pytest.mark.skipif(not BROWSER, reason="needs Chromium or Chrome on the PATH")
+os.environ["PYTHONIOENCODING"] = "utf-8"  # of the commands that the tests read
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
 
 
