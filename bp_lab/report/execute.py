@@ -1,6 +1,5 @@
 """Running notebooks, a few at a time, in kernels that are reset between them."""
 
-import json
 import os
 import re
 import sys
@@ -175,7 +174,8 @@ class Kernels:
             loop.close()  # this thread's; left open, it complains at exit
             self.idle.put(manager)
         _before, *notebook.cells, after = notebook.cells
-        opened = set(map(Path, json.loads(after.outputs[-1].text.splitlines()[-1])))
+        told = next(out for out in after.outputs if "application/json" in out.get("data", ""))
+        opened = set(map(Path, told.data["application/json"]))
         outputs.still(notebook)
         renumber(notebook)
         return time.perf_counter() - began, opened

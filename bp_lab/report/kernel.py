@@ -1,6 +1,5 @@
 """What runs inside a build's kernel, before and after each notebook."""
 
-import json
 import logging
 import os
 import sys
@@ -11,6 +10,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from IPython import get_ipython
+from IPython.display import display
 from matplotlib_inline.backend_inline import set_matplotlib_formats
 
 from bp_lab.project import core, folder
@@ -18,6 +18,7 @@ from bp_lab.report import usage
 from bp_lab.show import theme
 
 FILTERS, PRINTING = list(warnings.filters), np.get_printoptions()
+STREAMS = sys.stdout, sys.stderr
 sys.addaudithook(usage.note)
 
 
@@ -28,6 +29,7 @@ def reset() -> None:
     for name in usage.own_modules(root):
         del sys.modules[name]
     usage.OPENED.clear()
+    sys.stdout, sys.stderr = STREAMS
     core.refresh(always=True)
     with warnings.catch_warnings(action="ignore"):
         pd.reset_option("^display")
@@ -45,4 +47,5 @@ def reset() -> None:
 
 
 def tell_files() -> None:
-    print(json.dumps(usage.seen(Path(folder.current()))))
+    """As one message. Printed text can arrive in pieces, or be redirected."""
+    display({"application/json": usage.seen(Path(folder.current()))}, raw=True)

@@ -44,6 +44,7 @@ print("\\r" + "x" * 200 + "END")
 display({"rule": len})
 lab.BPClassifier(hidden=3)"""
 FRAME = "import pandas as pd\nprint('printed')\npd.DataFrame({'a|b': ['- y', '<b>z</b>']})"
+SILENCED = "import io, sys\nsys.stdout = io.StringIO()"
 LONG = """import pathlib, bp_lab as lab
 lab.sweep(lab.load(), runs=300, epochs=200)
 pathlib.Path("../started").touch()
@@ -53,7 +54,7 @@ lab.sweep(lab.load(), runs=200, epochs=100_000)"""
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     root = tmp_path_factory.mktemp("built")
-    small_lab(root, MARKDOWN, PLOT, FRAME, OTHERS)
+    small_lab(root, MARKDOWN, PLOT, FRAME, OTHERS, SILENCED)
     bp_lab("report", cwd=root)
     return root
 
