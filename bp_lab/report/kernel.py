@@ -43,6 +43,7 @@ def reset() -> None:
     set_matplotlib_formats("png", "svg")
     plt.rcParams["svg.hashsalt"] = "bp-lab"
     theme.fall_back_to_chinese()
+    theme.estimators_as_text()
     shell.reset()
 
 

@@ -32,6 +32,7 @@ def setup(language: str | None = None) -> config.Settings:
     s = config.settings()
     languages.use(s.language if for_report() else language or s.language)
     theme.apply()
+    theme.estimators_as_text()
     shell = get_ipython()
     if shell and not for_report():
         core.follow_edits(shell)

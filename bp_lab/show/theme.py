@@ -8,6 +8,7 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pylopdf_fonts_zh_cn as fonts
 import seaborn as sns
+import sklearn
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -23,6 +24,11 @@ COLOURS += ["#88CCEE", "#882255", "#999933", "#AA4499", "#117733"]
 MARKERS = "os^DvP<X>*"
 WIDTH = 6.3  # inches: the report's text width, so that lettering prints at its true size
 DPI = 160
+
+
+def estimators_as_text() -> None:
+    """As the report shows them. scikit-learn's diagram raises an error on Chinese Windows."""
+    sklearn.set_config(display="text")
 
 
 def fall_back_to_chinese() -> None:

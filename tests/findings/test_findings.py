@@ -17,6 +17,15 @@ def test_a_run_arrives_when_it_stays_on_target():
     assert found.runs.to_target.tolist() == [87, NEVER]
 
 
+@pytest.mark.parametrize(
+    ("bump", "said"), [(0, "The loss never rises."), (1, "The loss rises in 1 of the epochs.")]
+)
+def test_a_curve_says_whether_its_loss_rose(iris, bump, said):
+    found = lab.sweep(iris, runs=1, epochs=20)
+    found.results[0].loss[10] += bump
+    assert said in text(runs.curve(found))
+
+
 def test_rates_in_any_order_give_the_valley_between_their_ends():
     errors = {10: 40, 0.01: 30, 1: 0, 0.1: 0.5}
     found = rates.rates(
