@@ -111,14 +111,14 @@ def rows():
         warm, first = seconds[..., 1:].min(axis=(1, 2)), seconds[..., 0].min(axis=1)
         yield row(f"Main sweep, {dtype}, warm", *method, PROCESSES * WARM_CALLS, *warm, target)
         yield row(f"Main sweep, {dtype}, first call", *method, PROCESSES, *first)
-    yield row("Main sweep, float32", *beside_loop(iris, 10, rate=RATES, momentum=[0, 0.9]))
+    yield row("Main sweep, float32", *beside_loop(iris, 10, rate=RATES, momentum=[0, 0.9]), 40)
     yield from one_network(iris)
-    yield row("Ten online runs, 20 epochs", *beside_loop(iris, 10, epochs=20, batch=1))
+    yield row("Ten online runs, 20 epochs", *beside_loop(iris, 10, epochs=20, batch=1), 15)
     table = made_up(15_000)
     large = lab.Data("made up", table.drop(columns="label"), table.label)
     larger = {"digits, 64-30-10": (lab.load("digits"), 30), "15,000 rows, 20-10-3": (large, 10)}
     for name, (data, hidden) in larger.items():
-        yield row(f"Ten runs, 200 epochs, {name}", *beside_loop(data, 10, hidden, 200))
+        yield row(f"Ten runs, 200 epochs, {name}", *beside_loop(data, 10, hidden, 200), 2)
     split = lab.split(iris, defaults=DEFAULTS)
     X, y = split.X_train, split.y_train
     ((loop, _),) = timed(lambda: [mlp(X, y, rate=r, momentum=m) for r, m, _ in GRID], repeats=1)

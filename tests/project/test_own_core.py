@@ -49,6 +49,6 @@ def test_edits_count_at_once_and_a_broken_core_stops_every_cell(run, tmp_path):
     edit(core, "1.0 + * a", "1.0 - a * a")
     line = edit(core, "momentum * step -", "momentun * step -")
     shown = run("lab.sweep(lab.load(), rate=[0.1, 1, 10], runs=100)")
-    assert f"LabError: bp_core.py, line {line}, in update: NameError" in shown
-    assert "Traceback" not in shown
+    shown = shown.split("\r")[-1]  # a slow machine draws a progress bar first, and wipes it
+    assert shown.startswith(f"LabError: bp_core.py, line {line}, in update: NameError")
     assert shown.endswith("step = momentun * step - rate * gradient")
