@@ -15,7 +15,7 @@ from bp_lab.data.splitting import Cut, Split, prepare, stream
 from bp_lab.data.table import Data
 from bp_lab.errors import LabError
 from bp_lab.experiments.cases import Case, baseline, combinations, config
-from bp_lab.experiments.rules import error_and_loss
+from bp_lab.experiments.scores import error_and_loss
 from bp_lab.experiments.stacks import Job, Samples, Trained
 from bp_lab.experiments.study import Study
 from bp_lab.experiments.workers import Load, refuse_if_huge, train_all

@@ -76,19 +76,20 @@ def test_tuning_scores_on_samples_that_it_did_not_train_on():
     assert noise.cv_results_.error.min() > 0.3
 
 
-def test_tuning_takes_the_best_family_and_then_its_strongest_close_decay():
+def test_tuning_takes_the_strongest_close_decay_and_then_the_best_brier_score():
     rows = [
-        ("sigmoid", 1, 0.08, 0.20),  # the lowest error, in the worse family
-        ("relu", 0.2, 0.10, 0.15),
-        ("relu", 1, 0.12, 0.17),  # within the standard error of 0.03
-        ("relu", 3, 0.14, 0.19),
+        (0.2, 0.10, 0.15),
+        (1, 0.11, 0.18),  # within the standard error of 0.03
+        (1, 0.12, 0.17),
+        (3, 0.14, 0.16),
     ]
-    results = pd.DataFrame(rows, columns=["activation", "penalty", "error", "brier"])
-    assert choose(results, 100).name == 2
+    assert choose(pd.DataFrame(rows, columns=["penalty", "error", "brier"]), 100).name == 2
 
 
-def test_tuning_fits_the_family_that_it_chose():
+def test_tuning_weakens_the_decay_for_a_fine_pattern():
     X = np.random.default_rng(0).uniform(-1, 1, (400, 2))
     model = lab.tune(X, (np.floor(2 * X).sum(axis=1) % 2).astype(int))  # a chessboard
-    assert (model.network_.activation, model.network_.output) == ("relu", "softmax")
+    errors = model.cv_results_.groupby(["epochs", "penalty"]).error.mean()
+    assert errors.idxmin() == (200, 0.2) and errors[200, 3] > 0.3
+    assert (model.epochs, model.weight_decay) == (200, 0.2 / 400)
     assert model.accuracy_curve_[-1] > 0.8

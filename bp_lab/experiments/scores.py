@@ -1,18 +1,8 @@
-"""The schedule and the scores that sweeps and tuning send to workers. It imports little."""
-
-from typing import Any
+"""The scores that sweeps and tuning send to workers. It imports little."""
 
 import numpy as np
 
 from bp_lab.data.coding import decode, shares
-
-
-def cautious(epoch: Any) -> tuple[Any, Any]:
-    """The adaptive rule, never above the first rate: safe on any data, and steady at the end."""
-    import bp_core as bp  # not above: in a worker, each job brings its own core
-
-    rate, keep = bp.adaptive(epoch)
-    return np.minimum(rate, epoch.first_rate), keep
 
 
 def error_and_loss(outputs: np.ndarray, y: np.ndarray, table: np.ndarray) -> list[np.ndarray]:
