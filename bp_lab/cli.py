@@ -1,6 +1,7 @@
 """The bp-lab command. Heavy imports wait until the arguments and the settings have been checked."""
 
 import argparse
+import gc
 import io
 import os
 import re
@@ -165,6 +166,13 @@ def explain(error: BaseException) -> str:
     return str(error)
 
 
+def hurry_imports() -> None:
+    """Imports are much of a build's time, and of that these two are half."""
+    gc.set_threshold(50_000)  # the collector would search the new modules hundreds of times
+    # jsonschema compiles this optional grammar of web addresses, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
 def main(arguments: list[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe may lack a class name's letters
@@ -172,6 +180,7 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     asked = re.search("--language[ =](en|zh)", " ".join(arguments))
     use(asked[1] if asked else config.language_of(folder.current()))
+    hurry_imports()
     options = vars(parser().parse_args(arguments))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -1,5 +1,6 @@
 """Output codes: the target that stands for each class, and the class that an output stands for."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -33,25 +34,32 @@ def codes(code: str, classes: int, output: str = "sigmoid") -> np.ndarray:
     )
 
 
-def decode(O: np.ndarray, table: np.ndarray | None = None) -> np.ndarray:
-    """The class of each column of O: the nearest row of the table, or the largest output."""
-    if table is not None and table.shape[0] != table.shape[1]:  # only one-hot codes are square
-        table = table.astype(O.dtype)
-        O = table @ O - (table * table).sum(axis=1, keepdims=True) / 2
-    if O.size < 3000 or O.shape[-2] > 12:
+def decoder(table: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that gives the class of each column of outputs: the nearest row of the table."""
+    if table.shape[0] == table.shape[1]:  # only one-hot codes are square
+        return largest
+    rows = table.astype(np.float32)  # whole numbers, so nothing is lost
+    halves = (rows * rows).sum(axis=1, keepdims=True) / 2
+    return lambda O: largest(rows @ O - halves)
+
+
+def largest(O: np.ndarray) -> np.ndarray:
+    """The place of the largest value in each column."""
+    if O.size < 1500 or not 2 <= O.shape[-2] <= 12:
         return O.argmax(axis=-2)
     # The same, ties and all, in a third of the time: argmax is slow along a short axis.
-    best, *others = np.moveaxis(O, -2, 0).copy()
-    winner = np.zeros(best.shape, np.uint8)
-    for k, score in enumerate(others, 1):
-        np.maximum(winner, (score > best).view(np.uint8) * np.uint8(k), out=winner)
-        np.maximum(best, score, out=best)
+    scores = O.swapaxes(0, -2).copy()
+    best, winner = scores[0], (scores[1] > scores[0]).view(np.uint8)
+    for k in range(2, len(scores)):
+        np.maximum(best, scores[k - 1], out=best)
+        np.maximum(winner, (scores[k] > best).view(np.uint8) * np.uint8(k), out=winner)
     return winner
 
 
 def predict(network: Any, X: np.ndarray, table: np.ndarray | None = None) -> np.ndarray:
     """The class of each row of X."""
-    return decode(network.outputs(X).mT, None if table is None else np.asarray(table)).astype(int)
+    decode = largest if table is None else decoder(np.asarray(table))
+    return decode(network.outputs(X).mT).astype(int)
 
 
 def shares(outputs: np.ndarray, low: float = 0) -> np.ndarray:

@@ -1,11 +1,11 @@
 """From a table to numbers a network can take. Every step is fitted on training samples alone."""
 
+from typing import Self
+
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.covariance import ledoit_wolf
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
 
 from bp_lab.errors import LabError
@@ -18,7 +18,7 @@ class Whitener(TransformerMixin, BaseEstimator):
     Weight decay then favours the directions in which classes differ by much and vary by little.
     """
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "Whitener":
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         self.standard_ = StandardScaler().fit(X)
         Z = self.standard_.transform(X)
         within = Z.copy()
@@ -37,7 +37,7 @@ class Whitener(TransformerMixin, BaseEstimator):
 class CommonScaler(TransformerMixin, BaseEstimator):
     """Centres the features and divides all by one number, which suits features in one unit."""
 
-    def fit(self, X: np.ndarray, y: object = None) -> "CommonScaler":
+    def fit(self, X: np.ndarray, y: object = None) -> Self:
         self.mean_, self.scale_ = X.mean(axis=0), np.sqrt(X.var(axis=0).mean()) or 1
         return self
 
@@ -58,15 +58,44 @@ def scaler(scaling: str) -> TransformerMixin:
     }[scaling]
 
 
-def preprocessor(scaling: str = "none") -> ColumnTransformer:
-    """Numbers are filled in with the median and scaled; text becomes one-hot columns."""
-    numbers = make_pipeline(
-        SimpleImputer(strategy="median", keep_empty_features=True), scaler(scaling)
-    )
-    words = OneHotEncoder(handle_unknown="ignore", sparse_output=False, dtype=np.float32)
-    return ColumnTransformer(
-        [
-            ("numbers", numbers, make_column_selector(dtype_include="number")),
-            ("words", words, make_column_selector(dtype_exclude="number")),
-        ]
-    )
+class Preprocessor(TransformerMixin, BaseEstimator):
+    """Numbers are filled in with the median and scaled; text becomes one-hot columns after them.
+
+    A sweep fits one for each split, and a ColumnTransformer would take longer than the training.
+    """
+
+    def __init__(self, scaling: str = "none") -> None:
+        self.scaling = scaling
+
+    def fit(self, X: pd.DataFrame, y: np.ndarray | None = None) -> Self:
+        numbers, words = X.select_dtypes("number"), X.select_dtypes(exclude="number")
+        self.numbers_, self.words_ = numbers.columns, words.columns
+        self.medians_ = np.nan_to_num(numbers.median().to_numpy(float, na_value=np.nan))
+        self.scaler_ = scaler(self.scaling)
+        self.encoder_ = OneHotEncoder(handle_unknown="ignore", sparse_output=False, dtype="f4")
+        if len(self.numbers_):
+            self.scaler_.fit(self.filled(numbers), y)
+        if len(self.words_):
+            self.encoder_.fit(words)
+        return self
+
+    def filled(self, numbers: pd.DataFrame) -> np.ndarray:
+        values = numbers.to_numpy(float, na_value=np.nan)
+        return np.where(np.isnan(values), self.medians_, values)
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        parts = []
+        if len(self.numbers_):
+            parts.append(self.scaler_.transform(self.filled(X[self.numbers_])))
+        if len(self.words_):
+            parts.append(self.encoder_.transform(X[self.words_]))
+        return np.hstack(parts)
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        values = zip(self.words_, getattr(self.encoder_, "categories_", ()), strict=True)
+        encoded = [f"{word} = {value}" for word, seen in values for value in seen]
+        return np.array([*self.numbers_, *encoded], object)
+
+
+def preprocessor(scaling: str = "none") -> Preprocessor:
+    return Preprocessor(scaling)

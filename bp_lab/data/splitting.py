@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from sklearn.compose import ColumnTransformer
 
 from bp_lab.data.loading import is_iris
-from bp_lab.data.scaling import preprocessor
+from bp_lab.data.scaling import Preprocessor
 from bp_lab.data.table import Data
 from bp_lab.errors import LabError
 from bp_lab.project.config import Settings, settings
@@ -45,7 +43,7 @@ class Split:
     y_train: np.ndarray  # positions in data.classes
     y_test: np.ndarray
     y_validation: np.ndarray
-    preprocessor: ColumnTransformer
+    preprocessor: Preprocessor
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -54,9 +52,7 @@ class Split:
     @property
     def inputs(self) -> list[str]:
         """A name for each column of X: the numeric features, then one for each text value."""
-        (_, _, numbers), (_, encoder, words) = self.preprocessor.transformers_[:2]
-        values = zip(words, encoder.categories_, strict=True) if words else ()
-        return [*numbers, *(f"{word} = {value}" for word, seen in values for value in seen)]
+        return list(self.preprocessor.get_feature_names_out())
 
     def __repr__(self) -> str:
         return f"Split({self.rule}: {len(self.train)} training and {len(self.test)} test samples)"
@@ -82,7 +78,7 @@ def prepare(data: Data, s: Settings, cut: Cut, dtype: str) -> Split:
         raise LabError("{} has too few rows to leave any for testing.", data.name)
     validation = hold_out(data, train, cut) if cut.validation else train[:0]
     train = np.setdiff1d(train, validation)
-    fitted = preprocessor(cut.scaling).fit(data.features.iloc[train], data.y[train])
+    fitted = Preprocessor(cut.scaling).fit(data.features.iloc[train], data.y[train])
     chunks = (data.features.iloc[i : i + CHUNK] for i in range(0, len(trains), CHUNK))
     X, y = np.concatenate([fitted.transform(chunk).astype(dtype) for chunk in chunks]), data.y
     inputs, classes = (X[train], X[test], X[validation]), (y[train], y[test], y[validation])
@@ -109,15 +105,24 @@ def hold_out(data: Data, train: np.ndarray, cut: Cut) -> np.ndarray:
 
 def choose(data: Data, s: Settings, seed: int, run: int | None) -> tuple[str, np.ndarray]:
     """The rule that applies, and for each row whether it trains."""
-    rows = np.arange(len(data.y))
+    rows, counts = np.arange(len(data.y)), np.bincount(data.y)
     if data.train_rows:
-        rule, quota = "given", np.bincount(data.y[: data.train_rows], minlength=len(data.classes))
+        quota = np.bincount(data.y[: data.train_rows], minlength=len(counts))
     else:
-        rule = s.split if s.split != "auto" else "first" if is_iris(data) else "random"
-        counts = np.bincount(data.y)
         quota = np.maximum(np.minimum(np.floor(counts * s.train_fraction + 0.5), counts - 1), 1)
-    if run is not None or rule == "random":
+    rule = fixed_rule(data, s) if run is None else "random"
+    if rule == "random":
         source = stream(seed, 0, "fixed split") if run is None else stream(seed, run, "split")
-        rule, rows = "random", np.random.default_rng(source).permutation(rows)
-    y = pd.Series(data.y[rows], index=rows)
-    return rule, y.groupby(y).cumcount().sort_index().to_numpy() < quota[data.y]
+        dealt = by_class(data, rows, source)
+    else:
+        dealt = np.argsort(data.y, kind="stable")
+    starts = np.cumsum(counts) - counts
+    return rule, np.argsort(dealt) < (starts + quota)[data.y]
+
+
+def fixed_rule(data: Data, s: Settings) -> str:
+    if data.train_rows:
+        return "given"
+    if s.split == "auto":
+        return "first" if is_iris(data) else "random"
+    return s.split

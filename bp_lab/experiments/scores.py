@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bp_lab.data.coding import decode, shares
+from bp_lab.data.coding import decoder, shares
 
 
 def error_and_loss(outputs: np.ndarray, y: np.ndarray, table: np.ndarray) -> list[np.ndarray]:
     """The share of wrong answers, and the mean squared error."""
-    wrong = (decode(outputs.mT, table) != y).mean(axis=-1)
+    wrong = (decoder(table)(outputs.mT) != y).mean(axis=-1)
     squares = np.square(np.ascontiguousarray(outputs) - table[y]).sum(axis=(-2, -1))
     return [wrong, squares / 2 / y.shape[-1]]
 

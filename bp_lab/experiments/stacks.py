@@ -6,7 +6,6 @@ A worker imports this file, so it imports little, and no core.
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from pickle import PicklingError
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
-from bp_lab.data.coding import decode
+from bp_lab.data.coding import decoder
 from bp_lab.experiments.progress import noting
 from bp_lab.language import later
 from bp_lab.project.core import explained
@@ -107,7 +106,7 @@ def fitted(job: Job) -> tuple[Any, np.ndarray]:
     if job.note:
         config = replace(config, schedule=noting(config.schedule, config.epochs, job.note))
     net, T = job.shape.with_vector(job.w), job.table.astype(X.dtype)[y]
-    fit = job.train(net, X, T, config, job.seeds, job.snapshots, partial(decode, table=job.table))
+    fit = job.train(net, X, T, config, job.seeds, job.snapshots, decoder(job.table))
     with np.errstate(all="ignore"):
         scores = [
             [job.score(network.outputs(X), y, job.table) for X, y in job.held_out]

@@ -46,11 +46,14 @@ class Load(NamedTuple):
     epochs: int
     batch_size: int | None = None
 
+    def passes(self) -> float:
+        """In an epoch: one for each batch, and one to measure."""
+        return 1 + (self.samples / self.batch_size if self.batch_size else 0)
+
     def seconds(self, runs: int) -> float:
         """A rough figure. It only decides how work is shared out."""
-        updates = 1 + (self.samples / self.batch_size if self.batch_size else 0)
         values = runs * self.samples * self.units
-        return self.epochs * (updates * 7e-5 + values * (6e-9 + self.inputs * 1e-10))
+        return self.epochs * (self.passes() * 7e-5 + values * (6e-9 + self.inputs * 1e-10))
 
     def bytes(self) -> int:
         return 4 * self.samples * (4 * self.inputs + 6 * self.units)
@@ -58,7 +61,8 @@ class Load(NamedTuple):
     def pieces(self, runs: int, own_data: bool) -> list[np.ndarray]:
         """The runs, dealt out into stacks that fit the cache and keep every core busy."""
         values = self.samples * (self.units + own_data * self.inputs / 4)
-        count = -(-runs // max(int(STACK_VALUES // values), 1))
+        room = STACK_VALUES * min(self.passes(), 4)  # most passes then see only a batch
+        count = -(-runs // max(int(room // values), 1))
         if runs * values > STACK_VALUES / 4:
             count = min(-(-count // cores()) * cores(), runs)
         return [np.arange(first, runs, count) for first in range(count)]

@@ -26,7 +26,9 @@ def own_files(
 ) -> dict[str, Path]:
     """The student's files that the cells used, by their names in the zip."""
     root = root.resolve()
-    named = {file for path, nb in notebooks.items() for file in usage.named_in(nb, path.parent)}
+    named = {
+        file for path, nb in notebooks.items() for file in usage.named_in(nb.cells, path.parent)
+    }
     data = {Path(name).resolve() for name in (s.data, s.test_data)}  # packed as the report read it
     used = ({path.resolve() for path in opened} - data) | named
     ours = {root / name for name in ("lab.toml", core.FILE)} | {

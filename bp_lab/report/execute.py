@@ -25,6 +25,7 @@ from bp_lab.language import _
 from bp_lab.project import config, core, folder
 from bp_lab.report import outputs
 
+EARLY = "import gc; gc.disable(); import seaborn, sklearn.datasets; gc.freeze(); gc.enable()"
 BEFORE = "__import__('bp_lab.report.kernel').report.kernel.reset()"
 AFTER = "__import__('bp_lab.report.kernel').report.kernel.tell_files()"
 # These are about the run, not results of it, and a warning names this machine's files.
@@ -97,7 +98,7 @@ class Kernels:
         }
         if "transport_encryption" in KernelManager.class_trait_names() and zmq.has("curve"):
             options["transport_encryption"] = "auto"
-        early = "--IPKernelApp.exec_lines=import seaborn, sklearn.datasets, sklearn.impute"
+        early = f"--IPKernelApp.exec_lines={EARLY}"
         arguments = ["--HistoryManager.enabled=False", "--IPKernelApp.log_level=ERROR", early]
         ensure_event_loop(prefer_selector_loop=True)  # ZeroMQ cannot use Windows' default loop
         self.threads = ThreadPoolExecutor(count)

@@ -7,8 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from nbformat import NotebookNode
-
 OPENED: set[str] = set()  # in a kernel: the files read since its last reset
 
 
@@ -24,13 +22,14 @@ def note(event: str, arguments: tuple[Any, ...]) -> None:
 
 def own_modules(root: Path) -> dict[str, Path]:
     """The student's helper modules that are loaded, by name."""
+    places = str(root), str(root / "notebooks")
     files = {
-        name: Path(str(vars(m).get("__file__")))
-        for name, m in list(sys.modules.items())
-        if hasattr(m, "__dict__")
+        name: str(vars(module).get("__file__"))
+        for name, module in list(sys.modules.items())
+        if hasattr(module, "__dict__") and name != "bp_core"
     }
     return {
-        n: f for n, f in files.items() if f.parent in (root, root / "notebooks") and n != "bp_core"
+        name: Path(file) for name, file in files.items() if file.rpartition(os.sep)[0] in places
     }
 
 
@@ -40,10 +39,10 @@ def seen(root: Path) -> list[str]:
     return sorted({str(path) for path in paths if worth_packing(path.resolve(), root.resolve())})
 
 
-def named_in(notebook: NotebookNode, directory: Path) -> set[Path]:
+def named_in(cells: list[Any], directory: Path) -> set[Path]:
     """Files whose names stand in the code. A library written in C reads them unseen."""
     found = set()
-    for cell in notebook.cells:
+    for cell in cells:
         with suppress(SyntaxError):
             nodes = ast.walk(ast.parse(cell.source)) if cell.cell_type == "code" else ()
             texts = {

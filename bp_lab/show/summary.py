@@ -1,15 +1,19 @@
 """The abstract and the conclusions: the lines that the chapters' findings left in their outputs."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from nbformat import NotebookNode
-
-from bp_lab.language import _, editions
+from bp_lab.language import _
 from bp_lab.language.prose import escape, joined, listed
 from bp_lab.project.chapters import FIRST, LAST, chosen, number
 from bp_lab.project.config import Settings
+
+if TYPE_CHECKING:  # every kernel imports this file, and nbformat takes a second
+    from nbformat import NotebookNode
 
 
 def marked(notebook: NotebookNode, kind: str) -> Iterator[NotebookNode]:
@@ -44,6 +48,8 @@ def complete(notebooks: dict[Path, NotebookNode], chapters: list[Path]) -> None:
 
 def from_saved(kind: str, root: Path, s: Settings) -> str:
     """For Jupyter: from the notebooks as they were last saved."""
+    from bp_lab.language import editions
+
     notebooks = {path: editions.load(path) for path in chosen(root, s)}
     waiting = [
         escape(path.stem)

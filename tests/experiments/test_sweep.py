@@ -7,7 +7,7 @@ import pytest
 
 import bp_core as bp
 import bp_lab as lab
-from bp_lab.data.coding import decode
+from bp_lab.data.coding import largest
 from bp_lab.data.splitting import Cut, prepare
 from bp_lab.experiments import workers
 
@@ -172,7 +172,7 @@ def test_folds_test_every_sample_once_and_validation_comes_out_of_training(iris)
 @pytest.mark.parametrize("classes", [2, 3, 12, 13])
 def test_the_quick_decoding_of_a_stack_is_argmax_with_its_ties(classes):
     many = np.random.default_rng(0).integers(3, size=(9, classes, 300)).astype(float)
-    np.testing.assert_array_equal(decode(many), many.argmax(axis=1))
+    np.testing.assert_array_equal(largest(many), many.argmax(axis=1))
 
 
 def test_the_defaults_of_lab_toml_and_of_the_core_agree():
