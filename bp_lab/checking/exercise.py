@@ -46,7 +46,7 @@ def wrapped(text: str) -> list[str]:
 
 def blank(step: Step) -> list[str]:
     """The body of a function that is left to the student."""
-    title = _("Equation ({number}) in notebook 00.").format(number=step.equations)
+    title = _("See {equations} in notebook 00.").format(equations=step.cited)
     about = [
         _("Shapes: {text}").format(text=_(step.shapes)),
         _("Hint: {text}").format(text=_(step.hint)),
@@ -74,10 +74,10 @@ def lead_through(notebook: NotebookNode) -> None:
         ids = [cell.id for cell in notebook.cells]
         if step.after in ids:
             task = _(
-                "**Your turn.** In [bp_core.py](../bp_core.py), write `{name}` from equation"
-                " ({number}); its docstring has the shapes and a hint. Save the file, and run the"
+                "**Your turn.** In [bp_core.py](../bp_core.py), write `{name}` from"
+                " {equations}; its docstring has the shapes and a hint. Save the file, and run the"
                 " next cell."
-            ).format(name=step.name, number=step.equations)
+            ).format(name=step.name, equations=step.cited)
             cells = v4.new_markdown_cell(task), v4.new_code_cell(f'lab.check("{step.name}")')
             for cell, part in zip(cells, ("task", "check"), strict=True):
                 cell.id, cell.metadata["tags"] = f"{step.name}-{part}", ASIDE

@@ -57,9 +57,9 @@ def judge(step: Step, function: Callable) -> None:
             lines = [likely(slip.format(name=name)), *compared(name, case[name], given[name])]
         else:
             continue
-        said = _("{name} is not right yet; see equation ({number}) in notebook 00.")
+        said = _("{name} is not right yet; see {equations} in notebook 00.")
         line = getattr(getattr(function, "__code__", None), "co_firstlineno", None)
-        head = at(line, said.format(name=step.name, number=step.equations))
+        head = at(line, said.format(name=step.name, equations=step.cited))
         raise Wrong("\n".join([head, *lines]))
 
 

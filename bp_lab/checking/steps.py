@@ -7,14 +7,14 @@ import numpy as np
 
 from bp_lab.checking import model
 from bp_lab.checking.model import SIGMOID, TANH
-from bp_lab.language import later
+from bp_lab.language import _, later
 
 Case = dict[str, Any]  # the arguments, in order
 
 
 class Step(NamedTuple):
     name: str  # of the function in the core
-    equations: str  # their numbers in notebook 00
+    equations: list[int]  # their numbers in notebook 00
     after: str  # the id of the cell there that explains it
     shapes: str
     hint: str
@@ -22,6 +22,12 @@ class Step(NamedTuple):
     model: Callable
     cases: list[Case]  # the plainest first
     slips: dict[str, str]
+
+    @property
+    def cited(self) -> str:
+        both = len(self.equations) > 1
+        words = _("equations ({}) and ({})") if both else _("equation ({})")
+        return words.format(*self.equations)
 
 
 def numbers(rows: int, columns: int, seed: int) -> np.ndarray:
@@ -74,7 +80,7 @@ SLOPES = {
 STEPS = [
     Step(
         name="sigmoid",
-        equations="2",
+        equations=[2],
         after="00-03",
         shapes=later("z is an array of any shape, and the result has the same shape."),
         hint=later("np.exp works on every element at once."),
@@ -89,7 +95,7 @@ STEPS = [
     ),
     Step(
         name="sigmoid_slope",
-        equations="2",
+        equations=[2],
         after="00-03",
         shapes=later("a is an array of any shape, and the result has the same shape."),
         hint=later("a is already the sigmoid's output, so do not call sigmoid again."),
@@ -107,7 +113,7 @@ STEPS = [
     ),
     Step(
         name="forward",
-        equations="3",
+        equations=[3],
         after="00-05",
         shapes=later(
             "Each W in weights is (inputs + 1) x units. X is (inputs + 1) x samples. Return A, Z,"
@@ -145,7 +151,7 @@ STEPS = [
     ),
     Step(
         name="squared",
-        equations="4, 5",
+        equations=[4, 5],
         after="00-07",
         shapes=later(
             "Z, O and T are outputs x samples. Return E, delta: E is one number, and delta has the"
@@ -175,7 +181,7 @@ STEPS = [
     ),
     Step(
         name="backward",
-        equations="6, 7",
+        equations=[6, 7],
         after="00-09",
         shapes=later(
             "A is as forward returned it, and delta is outputs x samples. Return a list with a"
@@ -206,7 +212,7 @@ STEPS = [
     ),
     Step(
         name="update",
-        equations="8",
+        equations=[8],
         after="00-11",
         shapes=later(
             "w, step and gradient have a value for each weight; step is the last change of w."

@@ -74,6 +74,8 @@ def named(shown: dict[str, Any]) -> str:
 
 def setting(name: str, value: Any) -> str:
     text = number(value, "g") if isinstance(value, float) else value
+    if name == "hidden":
+        return _("{size} hidden units").format(size=text) if value != 1 else _("1 hidden unit")
     return f"{SYMBOLS.get(name, name)}\u00a0=\u00a0{text}"
 
 

@@ -55,7 +55,7 @@ def variants(study: Study) -> Finding:
     sentences = [*rules.opening(study), *ranking(study, errors, rules.is_general(*every))]
     medians = {arm.name: arm.runs.to_target.median() for arm in every}
     if len(every) > 1 and min(medians.values()) < float("inf"):
-        quickest = rules.lowest(medians)
+        quickest = rules.lowest(medians, 0)
         sentences.append(
             say(
                 "The lowest median of the epochs to target is {epochs:.0f}, for {names:em}.",

@@ -70,9 +70,9 @@ def valley(family: list[Arm]) -> list[str]:
                 say("At η = {rate:g} it is {error:.2f}%.", rate=end["rate"], error=end.train)
             )
     arrived = [arm for arm in family if arm.runs.reached.all()]
-    medians = {arm["rate"]: round(arm.runs.to_target.median()) for arm in arrived}  # as printed
+    medians = {arm["rate"]: arm.runs.to_target.median() for arm in arrived}
     if len(medians) > 1:
-        fastest = rules.lowest(medians)
+        fastest = rules.lowest(medians, 0)
         sentences.append(
             say(
                 "Among the rates at which every run stays on target, the quickest is η ="

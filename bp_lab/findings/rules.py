@@ -139,10 +139,10 @@ def no_verdict(*compared: Arm) -> str:
     return say("One split cannot show which is the better classifier in general.")
 
 
-def lowest(values: dict) -> list:
-    """Every key that has the lowest value."""
-    least = min(values.values())
-    return [key for key, value in values.items() if value <= least + 1e-9]
+def lowest(values: dict, decimals: int = 2) -> list:
+    """Every key that has the lowest value as it is printed, so that no tie in a table is missed."""
+    printed = {key: float(f"{round(value, 9):.{decimals}f}") for key, value in values.items()}
+    return [key for key, value in printed.items() if value == min(printed.values())]
 
 
 def unequal(study: Study) -> bool:

@@ -74,7 +74,7 @@ def mistakes(study: Study, predicted: np.ndarray) -> Finding:
         sentences.append(say("Every mistake is between {a} and {b}.", a=names[a], b=names[b]))
     recall = {names[k]: 100 * np.mean(~wrong[y == k]) for k in np.unique(y)}
     if wrong.any():
-        worst = rules.lowest(recall)
+        worst = rules.lowest(recall, 1)
         sentences.append(
             say(
                 "The lowest recall is {recall:.1f}%, for {names}.",

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from bp_lab.errors import LabError
+from bp_lab.language import _
 from bp_lab.project import folder
 from bp_lab.project.config import Settings
 
@@ -13,6 +14,11 @@ FIRST, LAST = 0, 9  # the introduction and the conclusions; experiments go betwe
 def number(path: Path) -> int | None:
     match = re.match(r"\d+", path.stem)
     return int(match[0]) if match else None
+
+
+def place(path: Path, cell: int) -> str:
+    """A cell's name in a message. Cells count from 1, as they stand in Jupyter."""
+    return _("{notebook}, cell {cell}").format(notebook=path.name, cell=cell)
 
 
 def chosen(root: Path, s: Settings) -> list[Path]:

@@ -14,7 +14,7 @@ from bp_lab.checking import checker
 from bp_lab.errors import LabError
 from bp_lab.language import _, editions
 from bp_lab.project import folder
-from bp_lab.project.chapters import chosen, number
+from bp_lab.project.chapters import chosen, number, place
 from bp_lab.project.config import Settings
 from bp_lab.report import answers, reuse
 from bp_lab.report.execute import Kernels
@@ -81,12 +81,8 @@ def empty_answers(notebooks: Notebooks) -> list[str]:
     lines = []
     for path, notebook in notebooks.items():
         for cell in (notebook.cells[i] for i in answers.unanswered(notebook.cells)):
-            place = _("{notebook}, cell {cell}").format(
-                notebook=path.name, cell=cell.metadata.place
-            )
-            lines.append(
-                f"  {place}" + _(" (reflections)") * ("reflections" in editions.tags(cell))
-            )
+            kind = _(" (reflections)") if "reflections" in editions.tags(cell) else ""
+            lines.append(f"  {place(path, cell.metadata.place)}{kind}")
     return lines and [_("These answers are still empty, so the report leaves them out:"), *lines]
 
 
@@ -125,8 +121,8 @@ def refuse_copies(notebooks: Notebooks) -> None:
 
 def mark_places(notebook: NotebookNode) -> None:
     """Note where each cell stands in Jupyter, for error messages."""
-    for place, cell in enumerate(notebook.cells, 1):
-        cell.metadata["place"] = place
+    for count, cell in enumerate(notebook.cells, 1):
+        cell.metadata["place"] = count
 
 
 def refresh(root: Path, s: Settings) -> None:

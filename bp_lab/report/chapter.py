@@ -20,6 +20,7 @@ from PIL import Image
 from bp_lab.errors import LabError
 from bp_lab.language import _
 from bp_lab.language.editions import tags
+from bp_lab.project import chapters
 from bp_lab.report import answers, outputs, pictures
 from bp_lab.report.markdown import from_html, from_markdown
 from bp_lab.report.markup import element, mark
@@ -56,9 +57,7 @@ class ChapterExporter(Exporter):
         self.path, self.materials, self.count = resources["path"], resources["materials"], 0
         chapter = element("section", data_name=self.path.name)
         for number, cell in enumerate(answers.settled(nb.cells), 1):
-            self.place = _("{notebook}, cell {cell}").format(
-                notebook=self.path.name, cell=cell.metadata.pop("place", number)
-            )
+            self.place = chapters.place(self.path, cell.metadata.pop("place", number))
             if JUPYTER_ONLY not in tags(cell) and cell.source.strip():
                 parts = self.parts(cell, resources.get("code", "folded"))
                 chapter.append(element("div", *filter(None, parts), data_place=self.place))

@@ -22,7 +22,8 @@ from tqdm import tqdm
 
 from bp_lab.errors import LabError
 from bp_lab.language import _
-from bp_lab.project import config, core, folder
+from bp_lab.language.editions import tags
+from bp_lab.project import chapters, config, core, folder
 from bp_lab.report import outputs
 
 EARLY = "import gc; gc.disable(); import seaborn, sklearn.datasets; gc.freeze(); gc.enable()"
@@ -40,16 +41,12 @@ class Runner(ExecutePreprocessor):
 
     status: tqdm
     told: set[str]
-    name: str
+    path: Path
     place, since = "", 0.0
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
         number = cell.metadata.get("place")
-        self.place = (
-            _("{notebook}, cell {cell}").format(notebook=self.name, cell=number)
-            if number
-            else self.name
-        )
+        self.place = chapters.place(self.path, number) if number else self.path.name
         self.since = time.perf_counter()
         return super().preprocess_cell(cell, resources, index)
 
@@ -58,7 +55,7 @@ class Runner(ExecutePreprocessor):
             text = msg["content"]["text"]
             if "\r" in text or "\x1b[A" in text or not text.strip():
                 bar = text.split("\r")[-1].strip()
-                self.status.set_description_str(bar and f"  {self.name}: {bar}")
+                self.status.set_description_str(bar and f"  {self.path.name}: {bar}")
                 return None
             for notice in {found.strip() for found in NOTICE.findall(text)} - self.told:
                 self.told.add(notice)
@@ -67,6 +64,13 @@ class Runner(ExecutePreprocessor):
             if not msg["content"]["text"].strip():
                 return None
         return super().output(outs, msg, display_id, cell_index)
+
+
+def stop_at_error(cell: NotebookNode, **_details: Any) -> None:
+    """A figure that cannot be drawn shows its error, but the kernel calls the cell a success."""
+    for output in cell.outputs:
+        if output.output_type == "error" and "raises-exception" not in tags(cell):
+            raise CellExecutionError.from_cell_and_msg(cell, output)
 
 
 class Kernels:
@@ -151,8 +155,8 @@ class Kernels:
     def run_one(self, path: Path, notebook: NotebookNode, status: tqdm) -> tuple[float, set[Path]]:
         manager, began = self.idle.get(), time.perf_counter()
         loop = ensure_event_loop(prefer_selector_loop=True)
-        runner = Runner(timeout=None, record_timing=False)
-        runner.status, runner.name, runner.told = status, path.name, self.told
+        runner = Runner(timeout=None, record_timing=False, on_cell_executed=stop_at_error)
+        runner.status, runner.path, runner.told = status, path, self.told
         notebook.cells = [v4.new_code_cell(BEFORE), *notebook.cells, v4.new_code_cell(AFTER)]
         self.running.append(runner)
         try:
@@ -162,7 +166,7 @@ class Kernels:
             # Our own messages say it all; a fault in someone's code needs its traceback.
             shown = "" if error.ename == "LabError" else f"{detail}\n\n"
             failed = _("{place} failed: {error}").format(
-                place=runner.place, error=f"{error.ename}: {error.evalue}"
+                place=runner.place, error=f"{error.ename}: {error.evalue.strip()}"
             )
             raise LabError(shown + failed) from None
         except DeadKernelError:

@@ -7,7 +7,7 @@ import fingerprints
 import nbformat
 import numpy as np
 import pytest
-from conftest import bp_lab, pdf_text, squeezed
+from conftest import bp_lab, pdf_text, squeezed, word_text
 from test_checker import TEXTBOOK, written
 
 import bp_core as bp
@@ -43,7 +43,7 @@ def test_the_skeleton_is_the_core_with_six_blanks(tmp_path, language):
     assert checks == [f'lab.check("{step.name}")' for step in STEPS]
     for step in STEPS:
         explained = next(cell.source for cell in cells if cell.id == step.after)
-        assert all(f"\\tag{{{n}}}" in explained for n in step.equations.split(", "))
+        assert all(f"\\tag{{{n}}}" in explained for n in step.equations)
 
     blank = {"en": "sigmoid is still blank", "zh": "sigmoid 还是空的"}[language]
     assert blank in bp_lab("check", cwd=tmp_path, status=1)
@@ -91,6 +91,7 @@ def test_a_finished_exercise_with_the_teachers_settings(tmp_path):
         "the loss rises in",
     ]
     assert [part for part in there if squeezed(part) not in text] == []
+    assert squeezed("each happen? Mine is ragged.") in word_text(tmp_path / "exported/report.docx")
     absent = "Which rate would", "Write your", "hidden = 2", "Your turn", "right:", "too short"
     assert [part for part in absent if squeezed(part) in text] == []
 

@@ -220,6 +220,11 @@ def test_the_table_of_claims():
     assert "Of the 6 claims tested, the measurements support 1 and contradict 2" in text(found)
 
 
+def test_values_that_print_alike_are_tied():
+    found = study({"hidden": 1, "arrives": [9, 10]}, {"hidden": 3, "arrives": 10})
+    assert "is 10, for *1 hidden unit* and *3 hidden units*" in text(generalisation.variants(found))
+
+
 def test_mistakes_name_the_class_with_the_lowest_recall():
     found = study({})
     predicted = found.split.y_test.copy()

@@ -95,6 +95,16 @@ def test_a_students_cells_export_with_no_helper(built):
             "",
             "in place of plt.show()",
         ),
+        (
+            "import matplotlib.pyplot as plt\nplt.title(r'$\\nosuch$')",
+            "",
+            "01_mine.ipynb, cell 2 failed: ValueError",
+        ),
+        (
+            "class Odd:\n  def _repr_html_(self): 1 / 0\nOdd()",
+            "",
+            "01_mine.ipynb, cell 2 failed: ZeroDivisionError",
+        ),
         ("pass", 'data = "absent.csv"', "There is no file"),
     ],
 )
