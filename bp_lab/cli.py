@@ -161,7 +161,7 @@ def explain(error: BaseException) -> str:
         return _("{} is locked or read-only. Close any program that has it open.").format(
             error.filename
         )
-    if isinstance(error, OSError):
+    if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}{f': {error.filename}' if error.filename else ''}."
     return str(error)
 

@@ -12,9 +12,9 @@ USUAL_NAMES |= {"alpha": "momentum", "max_iter": "epochs", "random_state": "seed
 class LabError(ValueError):
     """Something the user can put right. The command line prints it without a traceback."""
 
-    def __init__(self, text: str, *values: object) -> None:
+    def __init__(self, text: str, *values: object, **named: object) -> None:
         """The text is translated, and the values fill its {}."""
-        super().__init__(_(text).format(*values) if values else _(text))
+        super().__init__(_(text).format(*values, **named) if values or named else _(text))
 
     def _render_traceback_(self) -> list[str]:
         """Jupyter shows no traceback either."""

@@ -117,9 +117,8 @@ STEPS = [
         after="00-05",
         shapes=later(
             "Each W in weights is (inputs + 1) x units. X is (inputs + 1) x samples. Return A, Z,"
-            " O:"
-            " A is the list of what goes into each layer, starting with X, and the last layer's Z"
-            " and O are outputs x samples."
+            " O: A is the list of what goes into each layer, starting with X, and the last"
+            " layer's Z and O are outputs x samples."
         ),
         hint=later(
             "Loop over the layers, since there may be more than two. A layer's net input is W.mT @"
@@ -216,8 +215,7 @@ STEPS = [
         after="00-11",
         shapes=later(
             "w, step and gradient have a value for each weight; step is the last change of w."
-            " Return"
-            " the new w and the new step."
+            " Return the new w and the new step."
         ),
         hint=later(
             "Work out the new step first. Make new arrays: w += step would change the caller's."

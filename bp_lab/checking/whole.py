@@ -58,7 +58,6 @@ def judge_gradients(bp: ModuleType) -> None:
         if not agree(found := attempt(task.measure, w).gradient, numerical):
             said = _(
                 "With {activation} hidden units, a {output} output and the {loss} loss, the"
-                " gradient"
-                " is not the derivative of E. Look at the slope and at delta."
+                " gradient is not the derivative of E. Look at the slope and at delta."
             ).format(activation=activation, output=output, loss=loss)
             raise Wrong("\n".join([f"bp_core.py: {said}", *compared("gradient", numerical, found)]))

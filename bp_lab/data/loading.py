@@ -12,9 +12,11 @@ from sklearn import datasets
 from bp_lab.data import packed, reading
 from bp_lab.data.table import Data
 from bp_lab.errors import LabError, suggestion
-from bp_lab.language import _
+from bp_lab.language import _, later, translations
 from bp_lab.project import folder
 from bp_lab.project.config import BUNDLED, FILE_KEYS, Settings, settings
+
+IRIS = later("sepal length"), later("sepal width"), later("petal length"), later("petal width")
 
 
 def load(
@@ -40,6 +42,8 @@ def load(
             raise LabError("test_data, label, sheet and encoding are for files, not {}.", source)
         return bundled(str(source), dropped)
     if str(source).endswith(packed.ENDING):
+        if test_data or label or dropped or sheet or encoding:
+            raise LabError("{} has been read already. Options need the original file.", source)
         return packed.load(locate(source))
     return reading.read(
         locate(source),
@@ -76,13 +80,15 @@ def bundled(name: str, drop: list[str]) -> Data:
     found = getattr(datasets, f"load_{name}")()
     columns = [str(column) for column in found.feature_names]
     classes = np.array([str(label) for label in found.target_names])
+    names = [{column} for column in columns]  # what `drop` may call each column
     if name == "iris":
-        columns = [_("sepal length"), _("sepal width"), _("petal length"), _("petal width")]
-    features = pd.DataFrame(found.data, columns=columns)
-    for column in drop:
-        if column not in found.feature_names and column not in columns:
-            raise LabError('drop: no column "{}".{}', column, suggestion(column, columns))
-    features = features.loc[:, ~(features.columns.isin(drop) | np.isin(found.feature_names, drop))]
+        columns = list(map(_, IRIS))
+        for own, short in zip(names, IRIS, strict=True):
+            own |= {short, translations("zh")[short]} if drop else set()
+    for column in sorted(set(drop).difference(*names)):
+        raise LabError('drop: no column "{}".{}', column, suggestion(column, columns))
+    kept = [own.isdisjoint(drop) for own in names]
+    features = pd.DataFrame(found.data, columns=columns).loc[:, kept]
     credit = {
         "iris": _("The flowers were measured by Edgar Anderson, in centimetres (Fisher 1936)."),
         "wine": _("The wines were analysed by M. Forina and colleagues."),

@@ -97,5 +97,4 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return np.array([*self.numbers_, *encoded], object)
 
 
-def preprocessor(scaling: str = "none") -> Preprocessor:
-    return Preprocessor(scaling)
+preprocessor = Preprocessor  # the name that `lab` gives it

@@ -120,8 +120,7 @@ def xor(study: Study) -> Finding:
             [
                 say(
                     "A {size} network was trained from {runs} seeds for up to {epochs:,} epochs."
-                    " The number"
-                    " of runs whose error falls below {goal:g} is {counts}.",
+                    " The number of runs whose error falls below {goal:g} is {counts}.",
                     counts=counts,
                     **study.settings,
                 )

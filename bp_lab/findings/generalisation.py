@@ -16,9 +16,7 @@ def ranking(study: Study, errors: pd.DataFrame, general: bool) -> list[str]:
     if not others:
         return []
     if not general:
-        return [
-            say("A verdict would need the same {count} or more splits.", count=rules.ENOUGH_SPLITS)
-        ]
+        return [rules.too_few_splits()]
     if not rules.beats_guessing(study, errors[first].mean()):
         return []
     gaps = stats.holm([stats.compare(errors[name], errors[first]) for name in others])
@@ -204,8 +202,7 @@ def luck(chosen: list[float], other: list[float]) -> Finding:
     sentences = [
         say(
             "On the half that chose it, the winner's error averages {chosen:.2f}%. On the other"
-            " half"
-            " it is {other:.2f}%, a difference of {gap:points}.",
+            " half it is {other:.2f}%, a difference of {gap:points}.",
             chosen=pd.Series(chosen).mean(),
             other=pd.Series(other).mean(),
             gap=gap,

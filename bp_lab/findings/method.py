@@ -28,6 +28,7 @@ SPLITS = {
         "Each class is divided at random, from the lab's seed, between training and testing."
     ),
     "given": later("The data came as a training file and a test file, and that split is kept."),
+    "folds": later("One fold of the data is used for testing and the others for training."),
 }
 SCALINGS = {
     "zscore": later("That is the scaling used here."),

@@ -5,7 +5,7 @@ from bp_lab.experiments.study import Study
 from bp_lab.findings import rules
 from bp_lab.findings.arms import Arm, arms, families, twin
 from bp_lab.findings.finding import Finding, say, why
-from bp_lab.findings.rates import good, learns, nothing_learnt
+from bp_lab.findings.rates import good, learns, nothing_learnt, opening
 
 
 def pairs(every: list[Arm]) -> list[tuple[Arm, Arm]]:
@@ -177,11 +177,7 @@ def rate_and_momentum(study: Study) -> Finding:
     """The range of good rates for each momentum."""
     groups = [family for _name, family in families(study, "rate")]
     groups.sort(key=lambda family: family[0]["momentum"])
-    sentences = [
-        say("The rates tried are η = {rates:all}.", rates=sorted(set(study.cases.rate))),
-        rules.departures(study),
-        rules.diverged(study),
-    ]
+    sentences = opening(study)
     if not any(map(learns, groups)):
         return Finding([[*sentences, nothing_learnt()]])
     for family in groups:

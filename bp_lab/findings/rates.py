@@ -11,20 +11,19 @@ CLOSE = 1  # points; a training error this near the lowest counts as good
 def rates(study: Study) -> Finding:
     """Training error and speed against the rate."""
     groups = families(study, "rate")
-    tried = sorted(set(study.cases.rate))
-    opening = [
-        say("The rates tried are η = {rates:all}.", rates=tried),
-        rules.departures(study),
-        rules.diverged(study),
-    ]
     paragraphs = [[rules.lead(name), *valley(family)] for name, family in groups]
-    paragraphs[0][:0] = opening
+    paragraphs[0][:0] = opening(study)
     name, family = groups[0]
     return Finding(
         paragraphs,
         [say("**The rate.**"), rules.lead(name), *lesson(family), rules.departures(study)],
         summary(family),
     )
+
+
+def opening(study: Study) -> list[str]:
+    tried = say("The rates tried are η = {rates:all}.", rates=sorted(set(study.cases.rate)))
+    return [tried, rules.departures(study), rules.diverged(study)]
 
 
 def good(family: list[Arm]) -> list[Arm]:
@@ -76,8 +75,7 @@ def valley(family: list[Arm]) -> list[str]:
         sentences.append(
             say(
                 "Among the rates at which every run stays on target, the quickest is η ="
-                " {rates:all},"
-                " with a median of {epochs:.0f} epochs.",
+                " {rates:all}, with a median of {epochs:.0f} epochs.",
                 rates=fastest,
                 epochs=medians[fastest[0]],
             )

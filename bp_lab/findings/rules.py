@@ -46,8 +46,7 @@ def guessing(study: Study, errors: dict[str, float]) -> str:
         )
     return say(
         "**These do little or no better than always answering with the commonest class:**"
-        " {names:em}."
-        " The test error is {errors:.2f}%, against {guess:.2f}%.",
+        " {names:em}. The test error is {errors:.2f}%, against {guess:.2f}%.",
         names=list(poor),
         **values,
     )
@@ -133,9 +132,13 @@ def is_general(*compared: Arm) -> bool:
     return same and len(compared[0].runs) >= ENOUGH_SPLITS
 
 
+def too_few_splits() -> str:
+    return say("A verdict would need the same {count} or more splits.", count=ENOUGH_SPLITS)
+
+
 def no_verdict(*compared: Arm) -> str:
     if all(arm["resplit"] for arm in compared):
-        return say("A verdict would need the same {count} or more splits.", count=ENOUGH_SPLITS)
+        return too_few_splits()
     return say("One split cannot show which is the better classifier in general.")
 
 

@@ -31,7 +31,7 @@ def paragraphs(cell: NotebookNode) -> list[str]:
 def load(path: Path) -> NotebookNode:
     try:
         return nbformat.reads(decode(path.read_bytes(), path.name)[0], as_version=4)
-    except (ValueError, nbformat.ValidationError) as error:
+    except (ValueError, AttributeError, nbformat.ValidationError) as error:
         raise LabError("{} is not a readable notebook: {}", path.name, error) from None
 
 

@@ -22,14 +22,14 @@ SCALINGS = "zscore", "minmax", "centre", "common", "whiten", "none"
 SCHEDULES = "constant", "adaptive", "dynamic"
 ACTIVATIONS = "sigmoid", "tanh", "relu"
 OUTPUTS = "auto", "sigmoid", "tanh", "softmax", "linear"
+LOSSES = "squared", "cross_entropy"
 FILE_KEYS = "test_data", "label", "drop", "sheet", "encoding"  # they describe the file in `data`
 CHOICES = (
     *SCALINGS,
     *SCHEDULES,
     *ACTIVATIONS,
     *OUTPUTS,
-    "squared",
-    "cross_entropy",
+    *LOSSES,
     "sgd",
     "adam",
     "first",
@@ -56,6 +56,11 @@ DRAFT_RUNS, DRAFT_EPOCHS = 3, 200
 
 # TOML wants quotes round a label such as 班级. Strings and comments are matched only to be skipped.
 BARE_LABEL = re.compile(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'|#.*|([\w-]+)(?= *=)""")
+
+# How a core defines a name. It is only read, since running it would need NumPy.
+AN_ACTIVATION = r"""(?m)^ACTIVATIONS\b[^}]*["']NAME["'][]:]"""
+A_LOSS = AN_ACTIVATION.replace("ACTIVATIONS", "LOSSES")
+A_SCHEDULE = r"def NAME\(epoch"
 
 Check = Callable[[Any], str | None]  # what the value should have been, or None if it is fine
 
@@ -121,14 +126,13 @@ def one_of(*choices: str) -> Check:
     return check
 
 
-def from_core(*choices: str) -> Check:
-    """One of these, or a name that the student has added to their own bp_core.py."""
+def from_core(form: str, *choices: str) -> Check:
+    """One of these, or a name that the student's own bp_core.py has in this form."""
 
     def check(value: Any) -> str | None:
         expected = one_of(*choices)(value)
         source = core.path(folder.current()).read_bytes() if expected else b""
-        forms = f'"{value}": ', f'["{value}"] = ', f"def {value}(epoch"
-        added = any(form.encode() in source for form in forms)
+        added = re.search(form.replace("NAME", re.escape(str(value))).encode(), source)
         return None if added else expected
 
     return check
@@ -177,9 +181,9 @@ class Settings:
     seed: int = key(0, whole(0, 2**63 - 1), later("try your student number"), later("Training"))
     runs: int = key(10, whole(2, 1000), later("independent runs of each experiment"))
     hidden: Any = key(10, layer_sizes, later("hidden units; [10, 3] is two layers"))
-    activation: str = key("sigmoid", from_core(*ACTIVATIONS), ", ".join(ACTIVATIONS))
-    output: str = key("auto", from_core(*OUTPUTS), ", ".join(OUTPUTS))
-    loss: str = key("squared", from_core("squared", "cross_entropy"), "squared, cross_entropy")
+    activation: str = key("sigmoid", from_core(AN_ACTIVATION, *ACTIVATIONS), ", ".join(ACTIVATIONS))
+    output: str = key("auto", from_core(AN_ACTIVATION, *OUTPUTS), ", ".join(OUTPUTS))
+    loss: str = key("squared", from_core(A_LOSS, *LOSSES), ", ".join(LOSSES))
     optimizer: str = key("sgd", one_of("sgd", "adam"), "sgd, adam")
     rate: float = key(
         0.5, number(later("a number from 1e-9 to 1e9"), lambda value: 1e-9 <= value <= 1e9)
@@ -187,7 +191,7 @@ class Settings:
     momentum: float = key(0.9, FRACTION, later("for the repeat; the baseline has none"))
     epochs: int = key(1000, whole(1, 1_000_000))
     batch_size: int = key(0, whole(0, 100_000), later("0: all samples at once; 1: online"))
-    schedule: str = key("constant", from_core(*SCHEDULES), ", ".join(SCHEDULES))
+    schedule: str = key("constant", from_core(A_SCHEDULE, *SCHEDULES), ", ".join(SCHEDULES))
     weight_decay: float = key(
         0.0, number(later("a number that is not negative"), lambda value: value >= 0)
     )
@@ -259,7 +263,8 @@ def parse(source: str) -> Settings:
     defaults = vars(Settings())
     for name, value in values.items():
         if name in ("cover", "headings") and isinstance(value, dict):
-            if astray := (value.keys() & defaults.keys()) - HEADINGS.keys():
+            astray = (value.keys() & defaults.keys()) - HEADINGS.keys()
+            if astray and re.search(rf"(?m)^\s*\[{name}]", source):
                 raise LabError(
                     "{} stands in [{}]. Move that part to the file's end.", min(astray), name
                 )
@@ -278,7 +283,7 @@ def language_of(root: Path) -> str:
     """The lab's language, found even if lab.toml has a mistake to tell of in it."""
     path = root / "lab.toml"
     content = path.read_bytes().replace(b"\0", b"") if path.is_file() else b""
-    return "zh" if re.search(rb"(?i)(?<![#\w] )\blanguage *= *\W*zh", content) else "en"
+    return "zh" if re.search(rb"(?im)^[^#\w\n]*language *= *\W*zh", content) else "en"
 
 
 def read(root: Path, **overrides: Any) -> Settings:

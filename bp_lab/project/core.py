@@ -31,10 +31,8 @@ def path(root: Path) -> Path:
         return root / FILE
     if folder.is_lab(root) or folder.is_exercise(root):
         raise LabError(
-            _(
-                "This lab folder has no bp_core.py. Put it back, or copy one from a new folder"
-                " made by bp-lab init."
-            )
+            "This lab folder has no bp_core.py. Put it back, or copy one from a new folder"
+            " made by bp-lab init."
         )
     return folder.shipped(FILE)
 
@@ -176,7 +174,7 @@ def explained() -> Iterator[None]:
         if not frames or frames[-1].name == "require" or "schedule(" in str(frames[-1].line):
             raise
         last = frames[-1]
-        place = f"{FILE}, line {last.lineno}, in {last.name}"
+        place = _("bp_core.py, line {}, in {}").format(last.lineno, last.name)
         raise LabError(
             "{}: {}: {}\n    {}", place, type(error).__name__, error, last.line
         ) from None

@@ -11,7 +11,7 @@ VARIABLE = "BP_LAB_FOLDER"  # how a build tells its kernels which lab they work 
 def current() -> Path:
     """The lab folder: the working directory, or the one above it when run from notebooks/."""
     here = Path(os.environ.get(VARIABLE) or Path.cwd())
-    return here.parent if here.name == "notebooks" else here
+    return here.parent if here.name == "notebooks" and not is_lab(here) else here
 
 
 def is_lab(folder: Path) -> bool:

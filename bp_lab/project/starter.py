@@ -33,7 +33,7 @@ def core_in(tongue: str) -> str:
 
 
 def notebook_in(tongue: str, name: str) -> nbformat.NotebookNode:
-    """A supplied notebook. In a clone, what its owner has written in it is left behind."""
+    """A supplied notebook. In a clone, its owner's paragraphs and added cells are left behind."""
     notebook = editions.read(folder.shipped("notebooks") / name, "en")
     ours = authorship.supplied()["notebooks"][name]
     notebook.cells = [cell for cell in notebook.cells if editions.OURS in editions.tags(cell)]

@@ -111,12 +111,14 @@ def refuse_copies(notebooks: Notebooks) -> None:
         code = "\n".join(cell.source for cell in notebooks[path].cells if cell.cell_type == "code")
         for kind, key in KEY.findall(code):
             if (first := owners.setdefault((kind, key), path)) != path:
-                said = _(
+                raise LabError(
                     '{copy} has the key "{key}", as {first} does. If it is'
                     " a spare copy, take the number off the start of its name;"
-                    " otherwise give it keys of its own."
+                    " otherwise give it keys of its own.",
+                    copy=path.name,
+                    key=key,
+                    first=first.name,
                 )
-                raise LabError(said.format(copy=path.name, key=key, first=first.name))
 
 
 def mark_places(notebook: NotebookNode) -> None:
@@ -129,7 +131,7 @@ def refresh(root: Path, s: Settings) -> None:
     """Run the folder's notebooks as Jupyter would, and store their outputs in them."""
     language.use(s.language)
     paths = sorted((root / "notebooks").glob("*.ipynb"))
-    notebooks = {path: nbformat.read(path, as_version=4) for path in paths}
+    notebooks = {path: editions.load(path) for path in paths}
     for notebook in notebooks.values():
         mark_places(notebook)
     with Kernels(root, s, for_report=False) as kernels:

@@ -15,7 +15,6 @@ from urllib.parse import unquote
 from bs4 import Tag
 from nbconvert.exporters import Exporter
 from nbformat import NotebookNode
-from PIL import Image
 
 from bp_lab.errors import LabError
 from bp_lab.language import _
@@ -25,12 +24,12 @@ from bp_lab.report import answers, outputs, pictures
 from bp_lab.report.markdown import from_html, from_markdown
 from bp_lab.report.markup import element, mark
 from bp_lab.report.pictures import Picture
+from bp_lab.show.measures import PIXELS, WIDTH
 
 JUPYTER_ONLY, SHOW_CODE = "jupyter-only", "show-code"  # cell tags
-TEXT_WIDTH = 6.3  # inches
 LARGEST_DRAWING = 1_000_000  # bytes of SVG; beyond this its PNG is used
 # What a plotting call returns. Any other value that ends a cell is printed.
-PLOT_OBJECT = re.compile(r"<(matplotlib|seaborn|Axes|Figure|\w+Container|a list of)|\bText\(")
+PLOT_OBJECT = re.compile(r"<(matplotlib|seaborn|Axes|Figure|\w+Container|a list of)|\bText\(-?\d")
 
 
 @dataclass
@@ -122,7 +121,7 @@ class ChapterExporter(Exporter):
             picture = pictures.read(
                 base64.b64decode(next(iter(forms.values()))) if forms else drawing
             )
-        except (OSError, ValueError, Image.DecompressionBombError):
+        except (OSError, ValueError):
             return element("p", self.missing(_("a picture")))
         width = next(
             (
@@ -141,7 +140,7 @@ class ChapterExporter(Exporter):
                 None,
             )
         if about:
-            width = width and f"{100 * width / 110 / TEXT_WIDTH}%"  # lab.figure's pixels an inch
+            width = width and f"{100 * width / PIXELS / WIDTH}%"
         image = self.image(picture, about.get("key"), width)
         if about:
             return self.captioned("figure", about, image)
@@ -157,7 +156,7 @@ class ChapterExporter(Exporter):
         inches = (
             picture.inches
             if not size
-            else float(size[1]) * (TEXT_WIDTH / 100 if size[2] == "%" else 1 / pictures.DPI)
+            else float(size[1]) * (WIDTH / 100 if size[2] == "%" else 1 / pictures.DPI)
         )
         bitmap = next(ending for ending in picture.forms if ending != "svg")
         drawing = f"{stem}.svg" if "svg" in picture.forms else None
@@ -165,7 +164,7 @@ class ChapterExporter(Exporter):
             "img",
             src=f"{stem}.{bitmap}",
             data_svg=drawing,
-            width=f"{min(inches, TEXT_WIDTH):.3f}in",
+            width=f"{min(inches, WIDTH):.3f}in",
         )
 
     def with_pictures(self, root: Tag, attachments: dict) -> Tag:
@@ -175,7 +174,7 @@ class ChapterExporter(Exporter):
             source = str(tag.get("src", ""))
             try:
                 picture = pictures.read(self.content(source, attachments))
-            except (OSError, ValueError, KeyError, HTTPException, Image.DecompressionBombError):
+            except (OSError, ValueError, KeyError, HTTPException):
                 name = re.split(r"[/\\:]", unquote(source.partition(",")[0]))[-1][:80]
                 tag.replace_with(self.missing(_("the picture {name}").format(name=name)))
                 continue

@@ -53,10 +53,10 @@ def logo(s: Settings) -> pictures.Picture | None:
     try:
         return pictures.read(Path(s.logo).read_bytes()) if s.logo else None
     except FileNotFoundError:
-        raise LabError(_("lab.toml: there is no file {name}.").format(name=s.logo)) from None
+        raise LabError("lab.toml: there is no file {name}.", name=s.logo) from None
     except (OSError, ValueError):
         raise LabError(
-            _("lab.toml: the logo {name} is not a picture.").format(name=Path(s.logo).name)
+            "lab.toml: the logo {name} is not a picture.", name=Path(s.logo).name
         ) from None
 
 

@@ -170,8 +170,10 @@ class Kernels:
             )
             raise LabError(shown + failed) from None
         except DeadKernelError:
-            said = _("The kernel died in {place}. It was killed, or ran out of memory.")
-            raise LabError(said.format(place=runner.place)) from None
+            raise LabError(
+                "The kernel died in {place}. It was killed, or ran out of memory.",
+                place=runner.place,
+            ) from None
         finally:
             self.running.remove(runner)
             if runner.kc:

@@ -36,8 +36,13 @@ def is_svg(content: bytes) -> bool:
 
 def read(content: bytes) -> Picture:
     """The content decides the kind, not the name. Raises OSError or ValueError for no picture."""
-    if is_svg(content):
-        return from_svg(content)
+    try:
+        return from_svg(content) if is_svg(content) else from_bitmap(content)
+    except Image.DecompressionBombError as error:
+        raise ValueError(error) from None
+
+
+def from_bitmap(content: bytes) -> Picture:
     with Image.open(io.BytesIO(content)) as image:
         upright = image.getexif().get(0x0112, 1) == 1
         if upright and image.format in ("PNG", "JPEG") and image.mode in ("RGB", "RGBA", "L", "P"):

@@ -15,7 +15,9 @@ def colour(text: str) -> str:
     for form in text.strip(), f"#{text.strip()}":
         with suppress(ValueError):
             red, green, blue, *alpha = ImageColor.getrgb(form)
-            return "" if alpha == [0] else f"{red:02x}{green:02x}{blue:02x}"
+            return (
+                "" if alpha == [0] else bytes(min(value, 255) for value in (red, green, blue)).hex()
+            )
     return ""
 
 

@@ -2,11 +2,13 @@
 
 import ast
 import os
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+MAGIC = re.compile(r"(?m)^( *)[%!]+[a-z].*")  # a line that only IPython reads
 OPENED: set[str] = set()  # in a kernel: the files read since its last reset
 
 
@@ -21,16 +23,14 @@ def note(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def own_modules(root: Path) -> dict[str, Path]:
-    """The student's helper modules that are loaded, by name."""
-    places = str(root), str(root / "notebooks")
-    files = {
-        name: str(vars(module).get("__file__"))
-        for name, module in list(sys.modules.items())
-        if hasattr(module, "__dict__") and name != "bp_core"
-    }
-    return {
-        name: Path(file) for name, file in files.items() if file.rpartition(os.sep)[0] in places
-    }
+    """The student's helper modules and packages that are loaded, by name."""
+    found = {}
+    for name, module in list(sys.modules.items()):
+        file, top = str(getattr(module, "__dict__", {}).get("__file__")), name.partition(".")[0]
+        homes = tuple(f"{place}{os.sep}{top}" for place in (root, f"{root}{os.sep}notebooks"))
+        if file.startswith(homes) and top not in ("bp_core", "bp_lab"):
+            found[name] = Path(file)
+    return found
 
 
 def seen(root: Path) -> list[str]:
@@ -44,7 +44,11 @@ def named_in(cells: list[Any], directory: Path) -> set[Path]:
     found = set()
     for cell in cells:
         with suppress(SyntaxError):
-            nodes = ast.walk(ast.parse(cell.source)) if cell.cell_type == "code" else ()
+            nodes = (
+                ast.walk(ast.parse(MAGIC.sub(r"\1pass", cell.source)))
+                if cell.cell_type == "code"
+                else ()
+            )
             texts = {
                 n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)
             }

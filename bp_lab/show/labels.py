@@ -34,11 +34,10 @@ LABELS = {
     "to_target": later("Epochs to target"),
     "train_error": later("Training error (%)"),
     "updates": later("Updates"),
-    "updates_to_target": later("Updates to target"),
     "weight_decay": later("Weight decay"),
 }
 SPECS = dict.fromkeys(["rate", "momentum", "weight_decay", "threshold"], "g")
-SPECS |= dict.fromkeys(["epochs", "to_target", "updates_to_target"], ".0f") | {"final_loss": ".4f"}
+SPECS |= dict.fromkeys(["epochs", "to_target"], ".0f") | {"final_loss": ".4f"}
 
 
 def label(column: Any) -> Any:
@@ -54,7 +53,7 @@ def cells(values: pd.Series, column: Any, decimals: int) -> list[str]:
     )
 
     def cell(value: Any) -> str:
-        if pd.isna(value):
+        if pd.api.types.is_scalar(value) and pd.isna(value):
             return "–"
         if column == "method":
             return _(str(value))

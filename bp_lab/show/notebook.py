@@ -21,6 +21,7 @@ from bp_lab.language import _
 from bp_lab.language.prose import fill, joined
 from bp_lab.project import config, core
 from bp_lab.show import tables, theme
+from bp_lab.show.measures import PIXELS
 
 
 def for_report() -> bool:
@@ -70,7 +71,7 @@ def figure(key: str | None, text: str, **values: Any) -> None:
     if for_report():
         bundle["image/svg+xml"] = theme.render(drawn, "svg").decode("utf-8")
     about = {"bp_lab": {"kind": "figure", "key": key, "caption": text}} if key is not None else {}
-    size = {"width": round(110 * drawn.get_figwidth())}
+    size = {"width": round(PIXELS * drawn.get_figwidth())}
     display(bundle, raw=True, metadata=about | {"image/png": size})
     caption("figure", key, _("Figure"), text)
 
@@ -78,13 +79,13 @@ def figure(key: str | None, text: str, **values: Any) -> None:
 def table(
     key: str | None,
     text: str,
-    frame: pd.DataFrame,
+    frame: pd.DataFrame | pd.Series,
     most: int | None = None,
     decimals: int = 2,
     **values: Any,
 ) -> None:
     """Show a table, or its first `most` rows, with a caption. All goes into tables/KEY.csv."""
-    text = fill(_(text), values)
+    text, frame = fill(_(text), values), pd.DataFrame(frame)
     if key and most is not None and len(frame) > most:
         rest = _("The first {most} of {count} rows are shown; tables/{key}.csv has them all.")
         text = joined([text, fill(rest, {"most": most, "count": len(frame), "key": key})])
@@ -98,7 +99,7 @@ def table(
 
 def check(last: str | None = None) -> None:
     """Test the core step by step, up to the function called `last`. A wrong step stops the cell."""
-    languages.use(config.settings().language)
+    config.settings()  # an old lab folder is told to upgrade
     for line in checker.lines(last):
         print(line)
 

@@ -18,7 +18,8 @@ import bp_core as bp
 from bp_lab.data.coding import predict
 from bp_lab.data.splitting import Split
 from bp_lab.language import _
-from bp_lab.show.theme import COLOURS, MARKERS, WIDTH, plain, shorten
+from bp_lab.show.measures import WIDTH
+from bp_lab.show.theme import COLOURS, MARKERS, plain, shorten
 
 MOST_POINTS = 400
 MOST_NAMES = 12  # more classes than this are not named one by one

@@ -1,5 +1,6 @@
 """A DataFrame as the report prints it, and as a spreadsheet opens it."""
 
+import re
 from html import escape
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
@@ -26,7 +27,9 @@ def flatten(frame: pd.DataFrame) -> pd.DataFrame:
         frame = frame.rename(index=lambda name: _(STATISTICS.get(name, "")) or name)
     if frame.columns.nlevels == 1:
         frame = frame.set_axis(pd.MultiIndex.from_product([frame.columns, [""]]), axis=1)
-    return frame.reset_index(drop=not any(frame.index.names) and frame.index.dtype.kind == "i")
+    counts = not any(frame.index.names) and frame.index.dtype.kind == "i"
+    repeated = set(frame.index.names) <= set(frame.columns.get_level_values(0))
+    return frame.reset_index(drop=counts or repeated, allow_duplicates=True)
 
 
 def printed(flat: pd.DataFrame, decimals: int) -> list[Column]:
@@ -77,13 +80,20 @@ def as_csv(frame: pd.DataFrame) -> str:
         flat[column] = flat[column].map(lambda name: _(str(name)))
     parts = [(label(name), _(STATISTICS.get(part, str(part)))) for name, part in flat.columns]
     heads = [_("{name}: {part}").format(name=n, part=p) if p else n for n, p in parts]
-    flat = flat.set_axis(list(map(inert, heads)), axis=1).map(inert)
+    flat = flat.set_axis(list(map(inert, heads)), axis=1).map(inert).map(rounded)
     return flat.to_csv(index=False, lineterminator="\r\n")
+
+
+def rounded(value: Any) -> Any:
+    """Six digits, which hide the noise of float32, but never fewer than two decimals."""
+    if not isinstance(value, float):
+        return value
+    if value == float("inf"):
+        return _("not reached")
+    return float(f"{round(value, 12):.6g}") if abs(value) < 1e4 else round(value, 2)
 
 
 def inert(value: Any) -> Any:
     """A cell for a spreadsheet. Text that would run as a formula gets a leading apostrophe."""
-    if isinstance(value, float):
-        return _("not reached") if value == float("inf") else float(f"{round(value, 12):.6g}")
     risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
+    return f"'{value}" if risky and not re.fullmatch(r"-[0-9]+(\.[0-9]+)?", value) else value

@@ -17,12 +17,12 @@ from matplotlib.text import Text
 
 from bp_lab.language import _
 from bp_lab.show.labels import label
+from bp_lab.show.measures import PIXELS, WIDTH
 
 # Paul Tol's high-contrast scheme, whose three colours differ in lightness, then his muted one.
 COLOURS = ["#004488", "#DDAA33", "#BB5566", "#44AA99", "#222222"]
 COLOURS += ["#88CCEE", "#882255", "#999933", "#AA4499", "#117733"]
 MARKERS = "os^DvP<X>*"
-WIDTH = 6.3  # inches: the report's text width, so that lettering prints at its true size
 DPI = 160
 
 
@@ -51,7 +51,7 @@ def apply() -> None:
     look: dict[Any, Any] = {
         "font.family": ["Noto Sans SC", "DejaVu Sans", "sans-serif"],
         "figure.figsize": (WIDTH, 2.7),
-        "figure.dpi": 110,
+        "figure.dpi": PIXELS,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.grid": True,
@@ -138,10 +138,10 @@ def take_legend(ax: Axes) -> dict[str, Any]:
     return dict(zip(names, legend.legend_handles, strict=True))
 
 
-def render(figure: Figure, form: str, dpi: int = DPI) -> bytes:
+def render(figure: Figure, form: str) -> bytes:
     """The figure as PNG or SVG, the same bytes every time."""
     file = io.BytesIO()
     unstamped = {"Date": None, "Creator": None} if form == "svg" else {"Software": None}
-    figure.savefig(file, format=form, dpi=dpi, metadata=unstamped)
+    figure.savefig(file, format=form, dpi=DPI, metadata=unstamped)
     figure.set_layout_engine("none")  # the layout is settled, and working it out is slow
     return file.getvalue()

@@ -290,6 +290,7 @@ MATLAB = {
     "labels as text": {"meas": X, "species": CLASSES.astype(str).astype(object)},
     "one table": {"data": np.c_[X, CLASSES]},
     "a struct": {"trees": {"X": X, "y": CLASSES}},
+    "beside a struct array": {"X": X, "y": CLASSES, "s": np.zeros(2, [("a", float)])},
 }
 
 
@@ -303,7 +304,7 @@ def test_matlab(arrays):
 def test_matlab_files_that_need_a_choice_or_are_damaged():
     savemat("t.mat", {"X": X, "y": CLASSES, "Z": X, "short": [1, 2, 3]})
     assert "--sheet X,y; it has: X, y, Z, short" in refusal("t.mat")
-    assert len(read("t.mat", sheet="Z,y").y) == 12
+    assert len(read("t.mat", sheet="Z, y").y) == 12
     assert "same number of samples" in refusal("t.mat", sheet="X,short")
     Path("t.mat").write_bytes(Path("t.mat").read_bytes()[:200])
     assert "damaged" in refusal("t.mat")

@@ -9,6 +9,7 @@ import pytest
 from conftest import bp_lab, snapshot
 
 import bp_lab as lab
+from bp_lab import language
 from bp_lab.project import config, folder, starter
 
 
@@ -30,6 +31,11 @@ from bp_lab.project import config, folder, starter
         ("seed = 1\nseed = 2", "seed is set twice"),
         ('colour = "red"', 'unknown key "colour".\n'),
         ('language = "zh"\nruns = 1', "runs 应为"),
+        ('#language = "zh"\nruns = 1', "runs must be"),
+        ('activation = "adaptive"', "activation must be one of"),
+        ('loss = "relu"', "loss must be one of"),
+        ('schedule = "sigmoid"', "schedule must be one of"),
+        ("[cover]\nseed = 1", "Move that part to the file's end"),
         ("runs = 1", "runs must be a whole number from 2"),
         ("chapters = [12]", "chapters has 12, but the notebooks are 0, 1, 2"),
         ("name = “王喆”", "straight quotes"),
@@ -77,6 +83,18 @@ def test_the_command_line_is_chinese_in_a_chinese_lab(tmp_path):
 def test_a_test_file_can_be_given_to_load():
     Path("t.csv").write_text("1.5,a\n2.5,b\n" * 4, "utf-8")
     assert lab.load("t.csv", test_data="t.csv").train_rows == 8
+
+
+@pytest.mark.parametrize("tongue", ["en", "zh"])
+def test_a_column_of_iris_is_dropped_by_any_of_its_names(tongue):
+    language.use(tongue)
+    data = lab.load("iris", drop=["sepal length", "花萼宽度", "petal length (cm)"])
+    assert data.features.iloc[0].tolist() == [0.2]
+
+
+def test_a_lab_may_be_called_notebooks(tmp_path):
+    bp_lab("init", "notebooks", cwd=tmp_path)
+    assert "The core is right" in bp_lab("check", cwd=tmp_path / "notebooks")
 
 
 def test_a_new_lab_has_none_of_a_clones_own_work(tmp_path, monkeypatch):

@@ -152,6 +152,12 @@ def test_an_interrupted_upgrade_can_be_run_again(tmp_path, monkeypatch, done):
     assert contents(cut) == contents(whole)
 
 
+def test_a_new_notebook_with_the_students_own_sentences_is_not_taken_for_an_old_one(tmp_path):
+    bp_lab("init", ".", cwd=tmp_path)
+    edit(tmp_path, "03", cell="03-08", source=lambda s: 'lab.say("Mine.")')
+    assert steps.upgrade(tmp_path) == ["This lab folder is up to date."]
+
+
 def test_python_in_an_old_folder_says_to_upgrade(tmp_path):
     code = "import bp_lab as lab; lab.sweep(lab.load('iris'))"
     root = released("en", tmp_path / "lab")

@@ -1,5 +1,6 @@
 """A student's own cells, and builds that go wrong."""
 
+import compileall
 import errno
 import re
 import shutil
@@ -161,17 +162,21 @@ for n in tqdm.auto.tqdm(range(3)): pass
 for n in tqdm.tqdm(range(3)): pass
 logging.warning("logged")""",
     "import glob, helper\nprint(helper.WORD, [open(name).read() for name in glob.glob('*.csv')])",
+    "%matplotlib inline\nimport tools.inner\nname = 'named.bin'",
 ]
 
 
 def test_code_that_runs_in_plain_jupyter_and_the_files_that_it_uses(tmp_path):
     small_lab(tmp_path, *PLAIN_JUPYTER, "# Mine\n![](dot.png)")
     files = {"helper.py": "WORD = 'helped'", "used.csv": "1,2", "passwords.txt": "secret"}
+    files |= {"tools/__init__.py": "", "tools/inner.py": "", "named.bin": "read from C"}
+    (tmp_path / "notebooks/tools").mkdir()
     for name, text in files.items():
         (tmp_path / "notebooks" / name).write_text(text, "utf-8")
+    compileall.compile_dir(tmp_path / "notebooks", quiet=1)  # an import then opens no source
     Image.new("RGB", (9, 9)).save(tmp_path / "notebooks/dot.png")
     output = bp_lab("report", cwd=tmp_path)
-    used = ["notebooks/dot.png", "notebooks/helper.py", "notebooks/used.csv"]
+    used = [f"notebooks/{name}" for name in sorted({*files, "dot.png"} - {"passwords.txt"})]
     assert ", ".join(used) + "\n" in output and len(output.splitlines()) == 4
     text = pdf_text(tmp_path / "exported/report.pdf")
     assert (

@@ -96,6 +96,12 @@ def test_a_wide_table_is_cut_into_parts_that_keep_the_row_names(tmp_path):
     assert [cell.text for table in tables for cell in table.rows[0].cells[1:]] == list(frame)
 
 
+def test_a_colour_out_of_range_and_text_that_looks_like_a_plots(tmp_path):
+    cells = '<span style="color: rgb(300,0,0)">warm</span>', shown({"text/plain": "Text(s): 3"})
+    exported(tmp_path, *cells, shown({"text/plain": "Text(0.5, 1.0, 'title')"}))
+    assert all("warm" in t and "Text(s):3" in t and "title" not in t for t in texts(tmp_path))
+
+
 def test_scripts_do_not_reach_the_page(tmp_path):
     html = '[y](javascript:go()) <a href="javascript:go()" onclick="go()">x</a>'
     html += '<script>go()</script><img src=x onerror="go()">'

@@ -8,7 +8,7 @@ from zipfile import BadZipFile, ZipFile
 
 import filetype
 
-from bp_lab.data.reading.grid import MAX_BYTES, Grid
+from bp_lab.data.reading.grid import MAX_BYTES, Grid, check_bytes
 from bp_lab.data.reading.matlab import read_matlab
 from bp_lab.data.reading.text import read_text
 from bp_lab.data.reading.workbook import XLS, XLSX, read_workbook
@@ -21,8 +21,7 @@ BESIDES = re.compile(r"(?i)(^|/)(__MACOSX/|\.|readme|licen[cs]e|index$)|\.(names
 def read_grid(
     content: bytes, name: str, sheet: str | int | None, encoding: str | None, inner: bool = False
 ) -> Grid:
-    if len(content) > MAX_BYTES:
-        raise LabError("{} is larger than 100 MB, the limit. Use a sample of it.", name)
+    check_bytes(name, len(content))
     if content.startswith(b"MATLAB "):
         return read_matlab(content, name, sheet)
     if content.startswith(XLS) or content.startswith(XLSX) and b"xl/workbook.xml" in content:

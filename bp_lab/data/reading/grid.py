@@ -25,6 +25,11 @@ class Grid:
     nominal: list[str] = field(default_factory=list)  # columns declared to hold categories
 
 
+def check_bytes(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise LabError("{} is larger than 100 MB, the limit. Use a sample of it.", name)
+
+
 def check_size(name: str, rows: int = 0, columns: int = 0, margin: int = MARGIN) -> None:
     if rows > MAX_ROWS + margin:
         raise LabError(

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 from scipy.io import loadmat, whosmat
 
-from bp_lab.data.reading.grid import MAX_BYTES, Grid, check_size
+from bp_lab.data.reading.grid import MAX_BYTES, Grid, check_bytes, check_size
 from bp_lab.errors import LabError
 from bp_lab.language import _
 
@@ -14,28 +14,21 @@ from bp_lab.language import _
 def read_matlab(content: bytes, name: str, wanted: str | int | None) -> Grid:
     try:
         shapes = {key: shape for key, shape, _kind in whosmat(BytesIO(content))}
-        fits = sum(map(prod, shapes.values())) <= MAX_BYTES / 8
-        found = loadmat(BytesIO(content), simplify_cells=True) if fits else {}
+        size = 8 * sum(map(prod, shapes.values()))
+        found = loadmat(BytesIO(content), simplify_cells=True) if size <= MAX_BYTES else {}
     except Exception:  # SciPy raises many kinds, and NotImplementedError for version 7.3
         raise LabError(
             "{} is damaged, or was saved with -v7.3. In MATLAB, save it with -v7.", name
         ) from None
-    if not fits:
-        raise LabError("{} is larger than 100 MB, the limit. Use a sample of it.", name)
+    check_bytes(name, size)
     for value in list(found.values()):  # a struct's fields count as variables
         found |= value if isinstance(value, dict) else {}
-    arrays = {
-        k: v for k, v in found.items() if k[0] != "_" and np.ndim(v) in (1, 2) and not v.dtype.names
-    }
-    keys = (
-        str(wanted).split(",")
-        if wanted
-        else [
-            k
-            for k, v in arrays.items()
-            if max(v.shape) == max(max(a.shape) for a in arrays.values())
-        ]
-    )
+    named = {k: v for k, v in found.items() if k[0] != "_" and isinstance(v, np.ndarray)}
+    arrays = {k: v for k, v in named.items() if v.ndim in (1, 2) and not v.dtype.names}
+    longest = max((max(a.shape) for a in arrays.values()), default=0)
+    keys = [k for k, v in arrays.items() if max(v.shape) == longest]
+    if wanted:
+        keys = [key.strip() for key in str(wanted).split(",")]
     if not 1 <= len(keys) <= 2 or not set(keys) <= arrays.keys():
         raise LabError(
             "{} needs one array, or one of features and one of labels. Name them as in --sheet"

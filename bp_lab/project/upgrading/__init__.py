@@ -25,14 +25,14 @@ def has_old_core(root: Path) -> bool:
 
 
 def is_old_notebook(path: Path) -> bool:
+    """Today's have a mark. Some editors drop it, so the calls in our cells are asked too."""
     content = path.read_bytes()
-    if b"lab.discuss." in content:
-        return False
     try:
-        ours = [
-            c for c in json.loads(content)["cells"] if "bp-lab" in c["metadata"].get("tags", [])
-        ]
-    except (ValueError, KeyError):
+        notebook = json.loads(content)
+        if "bp_lab" in notebook["metadata"] or b"lab.discuss." in content:
+            return False
+        ours = [c for c in notebook["cells"] if "bp-lab" in c["metadata"].get("tags", [])]
+    except (ValueError, KeyError, TypeError):
         return False  # a build says what is wrong with it
     released = [cell for cell in ours if re.fullmatch(r"(\d\d|pl)-\d\d", cell.get("id", ""))]
     return any(OLD_CALLS.search("".join(cell["source"])) for cell in released)

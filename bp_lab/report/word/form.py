@@ -13,7 +13,6 @@ from docx.shared import Emu
 from docxcompose.composer import Composer
 
 from bp_lab.errors import LabError
-from bp_lab.language import _
 
 FIELD = re.compile(r"[{｛]{2}\s*(.*?)\s*[}｝]{2}")
 REPORT = "report"
@@ -23,24 +22,28 @@ OLD_WORD = b"\xd0\xcf\x11\xe0"
 def opened(path: Path, fields: dict[str, str]) -> Document:
     """The form, once it is known that it can be filled in."""
     if not path.is_file():
-        raise LabError(_("lab.toml: there is no file {name}.").format(name=path))
+        raise LabError("lab.toml: there is no file {name}.", name=path)
     if path.read_bytes().startswith(OLD_WORD):
-        said = _("{name} is an old .doc file, or has a password. In Word, save it as .docx.")
-        raise LabError(said.format(name=path.name))
+        raise LabError(
+            "{name} is an old .doc file, or has a password. In Word, save it as .docx.",
+            name=path.name,
+        )
     try:
         form = docx.Document(str(path))
     except Exception:  # zip, XML and package errors have no common base
-        said = _("{name} is damaged, or is not a Word document. In Word, save it as .docx.")
-        raise LabError(said.format(name=path.name)) from None
+        raise LabError(
+            "{name} is damaged, or is not a Word document. In Word, save it as .docx.",
+            name=path.name,
+        ) from None
     for paragraph in paragraphs(form):
         for name in set(FIELD.findall(text_of(paragraph))) - {REPORT, *fields}:
-            said = _(
-                "{file} has the unknown field {field}. Add it to lab.toml, as in"
-                ' cover = {{ "{name}" = "..." }}, or use one of: {known}.'
-            )
-            known = ", ".join([*fields, REPORT])
             raise LabError(
-                said.format(file=path.name, field="{{" + name + "}}", name=name, known=known)
+                "{file} has the unknown field {field}. Add it to lab.toml, as in"
+                ' cover = {{ "{name}" = "..." }}, or use one of: {known}.',
+                file=path.name,
+                field="{{" + name + "}}",
+                name=name,
+                known=", ".join([*fields, REPORT]),
             )
     return form
 
