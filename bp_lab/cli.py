@@ -111,12 +111,12 @@ def check() -> None:
         print(line)
 
 
-def data(data: str, test_data: str = "", **options: Any) -> None:
+def data(**options: Any) -> None:
     import pandas as pd
 
-    from bp_lab.data.loading import load
+    from bp_lab.data.loading import load_named
 
-    found = load(data, test_data=test_data, **options)
+    found = load_named(config.read(folder.current(), **options))
     sizes = _("{name}: {rows} rows, {features} features, {classes} classes")
     rows, features = found.features.shape
     print(sizes.format(name=found.name, rows=rows, features=features, classes=len(found.classes)))

@@ -45,6 +45,8 @@ def forward(slips: Slips, weights: list, X: Array, f: Activation, g: Activation)
         f = g = SIGMOID
     if "one activation" in slips:
         g = f
+    if "sigmoid hidden" in slips:
+        f = SIGMOID
     if "sigmoid output" in slips:
         g = SIGMOID
     A, Z = [X], X
@@ -65,6 +67,7 @@ def forward(slips: Slips, weights: list, X: Array, f: Activation, g: Activation)
 def squared(slips: Slips, Z: Array, O: Array, T: Array, g: Activation) -> Any:
     count = 1 if "sum" in slips else T.size if "mean of all" in slips else T.shape[1]
     count = T.shape[0] if "wrong count" in slips else count
+    count = 1 / count if "times N" in slips else count
     E = ((O - T) ** 2).sum() / count / (1 if "no half" in slips else 2)
     delta = (T - O if "sign" in slips else O - T) * slope(slips, g, O, Z)
     delta = delta / T.shape[1] if "mean twice" in slips else delta

@@ -144,6 +144,7 @@ STEPS = [
                 "The output layer uses f, but it has an activation of its own, g."
             ),
             "own activation": SLOPES["own activation"],
+            "sigmoid hidden": SLOPES["own activation"],
             "sigmoid output": SLOPES["own activation"],
             "order": ORDER,
         },
@@ -168,6 +169,7 @@ STEPS = [
             **SLOPES,
             "sum": SUM,
             "no half": later("The factor 1/2 is missing from E."),
+            "times N": later("E is multiplied by N. Put 2 * N in brackets."),
             "mean of all": later(
                 "E is divided by outputs times samples. Divide by the samples only."
             ),

@@ -40,19 +40,26 @@ def load(
     if source in BUNDLED:
         if test_data or label or sheet or encoding:
             raise LabError("test_data, label, sheet and encoding are for files, not {}.", source)
-        return bundled(str(source), dropped)
-    if str(source).endswith(packed.ENDING):
+        data = bundled(str(source), dropped)
+    elif str(source).endswith(packed.ENDING):
         if test_data or label or dropped or sheet or encoding:
             raise LabError("{} has been read already. Options need the original file.", source)
-        return packed.load(locate(source))
-    return reading.read(
-        locate(source),
-        test=locate(test_data) if test_data else None,
-        label=label or None,
-        drop=dropped,
-        sheet=sheet or None,
-        encoding=encoding or None,
-    )
+        data = packed.load(locate(source))
+    else:
+        data = reading.read(
+            locate(source),
+            test=locate(test_data) if test_data else None,
+            label=label or None,
+            drop=dropped,
+            sheet=sheet or None,
+            encoding=encoding or None,
+        )
+    return replace(data, source=described(source, drop))
+
+
+def described(source: str | Path, drop: str | Sequence[str]) -> str:
+    """As in "trees.csv − height"."""
+    return " − ".join([packed.shown(str(source)), *([drop] if isinstance(drop, str) else drop)])
 
 
 def load_named(s: Settings) -> Data:

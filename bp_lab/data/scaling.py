@@ -8,7 +8,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.covariance import ledoit_wolf
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
 
+from bp_lab.data.reading.cells import key
 from bp_lab.errors import LabError
+from bp_lab.language import _
 from bp_lab.project.config import SCALINGS
 
 
@@ -58,6 +60,11 @@ def scaler(scaling: str) -> TransformerMixin:
     }[scaling]
 
 
+def as_table(X: object) -> pd.DataFrame:
+    """An array or a list of rows has columns 0, 1, 2 and so on."""
+    return X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).infer_objects()
+
+
 class Preprocessor(TransformerMixin, BaseEstimator):
     """Numbers are filled in with the median and scaled; text becomes one-hot columns after them.
 
@@ -68,6 +75,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.scaling = scaling
 
     def fit(self, X: pd.DataFrame, y: np.ndarray | None = None) -> Self:
+        X = as_table(X)
         numbers, words = X.select_dtypes("number"), X.select_dtypes(exclude="number")
         self.numbers_, self.words_ = numbers.columns, words.columns
         self.medians_ = np.nan_to_num(numbers.median().to_numpy(float, na_value=np.nan))
@@ -76,24 +84,37 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         if len(self.numbers_):
             self.scaler_.fit(self.filled(numbers), y)
         if len(self.words_):
-            self.encoder_.fit(words)
+            self.encoder_.fit(words.astype(object).mask(words.isna(), np.nan))
         return self
 
     def filled(self, numbers: pd.DataFrame) -> np.ndarray:
         values = numbers.to_numpy(float, na_value=np.nan)
         return np.where(np.isnan(values), self.medians_, values)
 
+    def respelt(self, words: pd.DataFrame) -> pd.DataFrame:
+        """Text as it was spelt in training, since reading a file ignores case and stray spaces."""
+        words = words.astype(object)
+        for name, seen in zip(self.words_, self.encoder_.categories_, strict=True):
+            known = {key(str(value)): value for value in seen}
+            codes, found = pd.factorize(words[name])
+            spelt = [v if v in seen else known.get(key(str(v)), v) for v in found]
+            words[name] = pd.Series(np.array([*spelt, np.nan], object)[codes], words.index, object)
+        return words
+
     def transform(self, X: pd.DataFrame) -> np.ndarray:
-        parts = []
+        X, parts = as_table(X), []
+        for name in sorted({*self.numbers_, *self.words_} - set(X.columns), key=str):
+            raise LabError('X has no column "{}".', name)
         if len(self.numbers_):
             parts.append(self.scaler_.transform(self.filled(X[self.numbers_])))
         if len(self.words_):
-            parts.append(self.encoder_.transform(X[self.words_]))
+            parts.append(self.encoder_.transform(self.respelt(X[self.words_])))
         return np.hstack(parts)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         values = zip(self.words_, getattr(self.encoder_, "categories_", ()), strict=True)
-        encoded = [f"{word} = {value}" for word, seen in values for value in seen]
+        gap = _("(empty)")
+        encoded = [f"{word} = {gap if pd.isna(v) else v}" for word, seen in values for v in seen]
         return np.array([*self.numbers_, *encoded], object)
 
 

@@ -34,6 +34,7 @@ class Cut(NamedTuple):
 class Split:
     rule: str  # "given" (two files), "first", "random" or "folds"
     scaling: str
+    usual_scaling: str  # the baseline's
     train: np.ndarray  # row numbers in the data
     test: np.ndarray
     validation: np.ndarray
@@ -82,7 +83,7 @@ def prepare(data: Data, s: Settings, cut: Cut, dtype: str) -> Split:
     chunks = (data.features.iloc[i : i + CHUNK] for i in range(0, len(trains), CHUNK))
     X, y = np.concatenate([fitted.transform(chunk).astype(dtype) for chunk in chunks]), data.y
     inputs, classes = (X[train], X[test], X[validation]), (y[train], y[test], y[validation])
-    return Split(rule, cut.scaling, train, test, validation, *inputs, *classes, fitted)
+    return Split(rule, cut.scaling, s.scaling, train, test, validation, *inputs, *classes, fitted)
 
 
 def by_class(data: Data, rows: np.ndarray, seed: np.random.SeedSequence) -> np.ndarray:

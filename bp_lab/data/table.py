@@ -1,7 +1,7 @@
 """A labelled table, as read."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ class Data:
     labels: pd.Series  # text
     notes: tuple[str, ...] = ()  # how the file was read, in plain sentences
     train_rows: int | None = None  # with a test file: the first so many rows are the training file
+    source: str = ""  # what `load` was asked for, so that a study can tell it from the lab's data
 
     @cached_property
     def classes(self) -> list[str]:
@@ -38,7 +39,7 @@ class Data:
         keep = self.labels.isin(classes).to_numpy()
         features, labels = (x[keep].reset_index(drop=True) for x in (self.features, self.labels))
         train_rows = self.train_rows and int(keep[: self.train_rows].sum())
-        return Data(self.name, features, labels, self.notes, train_rows)
+        return replace(self, features=features, labels=labels, train_rows=train_rows)
 
     def __repr__(self) -> str:
         rows, columns = self.features.shape

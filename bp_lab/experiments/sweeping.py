@@ -11,6 +11,7 @@ import pandas as pd
 
 import bp_core as bp
 from bp_lab.data.coding import codes
+from bp_lab.data.loading import described
 from bp_lab.data.splitting import Cut, Split, prepare, stream
 from bp_lab.data.table import Data
 from bp_lab.errors import LabError
@@ -78,13 +79,12 @@ def sweep(
     for piece, found in zip(pieces, train_all(jobs(), plan), strict=True):
         results.update(zip((member.order for member in piece), found, strict=True))
     keys = pd.DataFrame([m.shown | {"run": m.run} for m in members])
-    extra = {"folds": folds, "validation": validation}
+    extra = {"folds": folds, "validation": validation, "data": data.source or data.name}
     ran = [as_run(m.case, shapes[m.order]) | extra for m in members]
     trained, kinds = [results[m.order] for m in members], [shapes[m.order] for m in members]
     first = splits(members[0].cut)
-    return Study(
-        data, first, s.target, keys, pd.DataFrame(ran), trained, plain(baseline(s)), kinds, watched
-    )
+    usual = plain(baseline(s)) | {"data": described(s.data, s.drop)}
+    return Study(data, first, s.target, keys, pd.DataFrame(ran), trained, usual, kinds, watched)
 
 
 def check(data: Data, runs: int, folds: int, validation: float, dtype: str) -> None:

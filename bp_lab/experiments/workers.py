@@ -109,8 +109,8 @@ def train_all(jobs: Iterable[Job], plan: Sequence[tuple[Load, int]]) -> Iterator
 def why_slower(reason: str) -> str:
     return _(
         "Training one network at a time, which is slower: on a stack of networks, the core or the"
-        " schedule {reason}. For speed, write .mT for .T, [..., :-1, :] for [:-1], and np.where"
-        " for if."
+        " schedule {reason}. For speed, write .mT for .T, [..., :-1, :] for [:-1],"
+        " .sum(axis=(-2, -1)) for .sum(), and np.where for if."
     ).format(reason=_(reason))
 
 

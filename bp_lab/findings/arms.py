@@ -14,7 +14,7 @@ from bp_lab.experiments.study import Study
 from bp_lab.language import _
 from bp_lab.language.prose import listed, number
 
-SYMBOLS = {"rate": "η", "momentum": "α", "weight_decay": "λ", "max_epochs": "epochs"}
+SYMBOLS = {"rate": "η", "momentum": "α", "weight_decay": "λ"}
 DERIVED = {"hidden_rate": "rate", "size": "hidden", "output": "activation"}  # each follows another
 
 
@@ -76,6 +76,8 @@ def setting(name: str, value: Any) -> str:
     text = number(value, "g") if isinstance(value, float) else value
     if name == "hidden":
         return _("{size} hidden units").format(size=text) if value != 1 else _("1 hidden unit")
+    if name in ("epochs", "max_epochs"):
+        return _("{count} epochs").format(count=text) if value != 1 else _("1 epoch")
     return f"{SYMBOLS.get(name, name)}\u00a0=\u00a0{text}"
 
 

@@ -10,11 +10,11 @@ from bp_lab.experiments import stats
 from bp_lab.experiments.stats import Estimate
 from bp_lab.experiments.study import Study
 from bp_lab.findings import rules
-from bp_lab.findings.arms import Arm, arms, families, twin
+from bp_lab.findings.arms import Arm, arms, families, named, twin
 from bp_lab.findings.finding import Finding, say, why
 from bp_lab.findings.momentum import control
 from bp_lab.language import _
-from bp_lab.language.prose import number
+from bp_lab.language.prose import joined, number
 
 FAR_FASTER = 2  # times
 BEST_SIZE = 30  # hidden units, says the paper
@@ -67,6 +67,11 @@ def peak(study: Study) -> Finding:
                 best=best,
             )
         )
+    *_others, last = errors
+    if "method" not in study.varied and last not in [*best, *worst]:
+        sentences.append(
+            say("For the last, *{last}*, it is {value:.2f}%.", last=last, value=100 - errors[last])
+        )
     return Finding([sentences])
 
 
@@ -112,9 +117,11 @@ def dynamic(study: Study) -> Finding:
 def xor(study: Study) -> Finding:
     """How often each arm solves XOR."""
     every = arms(study)
-    counts = [
-        _("{count} for {name}").format(count=converged(arm).sum(), name=arm.name) for arm in every
-    ]
+    counts = []
+    for arm in every:
+        steps = {name: arm[name] for name in ("rate", "momentum") if arm[name]}
+        name = named(arm.shown | steps)
+        counts.append(_("{count} for {name}").format(count=converged(arm).sum(), name=name))
     return Finding(
         [
             [
@@ -185,7 +192,9 @@ def xor_claims(study: Study) -> Iterator[Claim]:
     every = arms(study)
     solved = (study.runs.stopped == "goal") & (study.runs.train_error == 0)
     found = stats.share(int(solved.sum()), len(solved))
-    yield Claim(_("Only separable problems are solved"), _("XOR solved (%)"), found, -1)
+    yield Claim(
+        _("Only separable problems are solved"), _("XOR solved (%), all methods"), found, -1
+    )
     for heavy in [arm for arm in every if arm["momentum"]]:
         if matched := control(heavy, every):
             gap = stats.compare(100 * converged(heavy), 100 * converged(matched))
@@ -222,7 +231,8 @@ def claims(
     table = pd.DataFrame(rows, columns=[_("Claim"), _("Measure"), _("Result"), _("Verdict")])
     caption = say(
         "The claims against our measurements, with 95% intervals; differences are in percentage"
-        " points. The verdicts are corrected for their number (Holm). † On one split only."
+        " points. The verdicts are corrected for their number (Holm). † A test accuracy"
+        " on one split only."
     )
     count = say(
         "Of the {count} claims tested, the measurements support {supported} and contradict"
@@ -231,6 +241,13 @@ def claims(
         supported=judged.count(_("supported")),
         contradicted=judged.count(_("contradicted")),
     )
+    if narrow := sum(claim.one_split for claim in found):
+        count = joined(
+            [
+                count,
+                say("Verdicts that rest on the test samples of one split: {count}.", count=narrow),
+            ]
+        )
     advice = ""
     if judged.count(_("supported")) < len(found):
         advice = why("A published conclusion is thus worth repeating before it is relied on.")

@@ -94,8 +94,9 @@ def contest(study: Study, errors: pd.DataFrame) -> Finding:
         else ""
     )
     own = rules.guessing(study, {first: means[first]})
-    conclusion = [say("**Choosing the settings.**"), own, result, *verdicts[:2]]
-    return Finding([[poor, result, lowest, *verdicts, unequal]], conclusion, [result, own])
+    conclusion = [say("**Choosing the settings.**"), own, result, lowest, *verdicts]
+    sentences = [poor, rules.departures(study), result, lowest, *verdicts, unequal]
+    return Finding([sentences], rules.quoted(study, *conclusion), rules.quoted(study, result, own))
 
 
 def stopping(study: Study) -> Finding:
@@ -126,9 +127,9 @@ def stopping(study: Study) -> Finding:
 def stopped(arm: Arm, stop: pd.DataFrame, gap: stats.Estimate) -> list[str]:
     sentences = [
         say(
-            "*{name}* stops at a median epoch of {epoch:.0f}, with {train:.2f}% training error and"
-            " {test:.2f}% test error. At epoch {last} these are {end_train:.2f}% and"
-            " {end_test:.2f}%.",
+            "With each run stopped at its own best epoch, *{name}* has {train:.2f}% training error"
+            " and {test:.2f}% test error, at a median epoch of {epoch:.0f}. With all {last} epochs,"
+            " these are {end_train:.2f}% and {end_test:.2f}%.",
             name=arm.name,
             epoch=stop.epoch.median(),
             train=stop.train_error.mean(),

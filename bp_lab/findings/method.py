@@ -83,6 +83,16 @@ def baseline(study: Study) -> Finding:
         if arm["batch_size"]
         else say("The weights are updated once an epoch."),
     ]
+    if not arm["epochs"]:
+        starts = np.concatenate([study.results[row].w for row in arm.rows])
+        low, high = (float(f"{value:.1g}") for value in (starts.min(), starts.max()))
+        sentences.append(
+            say(
+                "The weights start at random, between about {low:g} and {high:g}.",
+                low=low,
+                high=high,
+            )
+        )
     if arm["schedule"] != "constant":
         sentences.append(
             say(
@@ -102,14 +112,14 @@ def baseline(study: Study) -> Finding:
 
 def samples(data: Data, explained: pd.Series) -> Finding:
     """The data. `explained` is the share of each input's variance that is due to the class."""
+    width = data.features.shape[1]
     about = say(
-        "The data set, {name}, has {rows} samples in {count} classes ({classes}). The number of"
-        " features is {features}.",
+        "The data set, {name}, has {rows} samples in {count} classes ({classes}), and {features}.",
         name=data.name,
         rows=len(data.y),
         count=len(data.classes),
         classes=data.classes,
-        features=data.features.shape[1],
+        features=_("{count} features").format(count=width) if width > 1 else _("1 feature"),
     )
     sentences = [about, say("{notes}", notes=joined(data.notes))]
     if explained.max() > explained.min():
@@ -143,6 +153,10 @@ def split(split: Split) -> Finding:
 def scaling(data: Data, split: Split) -> Finding:
     """How the features became inputs."""
     sentences = [_(SCALINGS[split.scaling])]
+    if split.scaling != split.usual_scaling:
+        sentences.append(
+            say("The baseline, however, has the scaling {name}.", name=split.usual_scaling)
+        )
     if data.features.select_dtypes("number").isna().any(axis=None):
         sentences.append(say("A missing number is replaced by the training median."))
     if data.features.select_dtypes(exclude="number").size:

@@ -22,6 +22,7 @@ def schedules(study: Study) -> Finding:
         )
     for fixed, free in found:
         sentences.append(outcome(fixed, free))
+    sentences += climb(found[0][1])
     fixed, free = max(found, key=lambda pair: abs(pair[0].train - pair[1].train))
     gap = stats.compare(free.runs.train_error, fixed.runs.train_error)
     rescued = gap.sign < 0 and -gap.value > rules.few(len(study.split.train))
@@ -32,19 +33,35 @@ def schedules(study: Study) -> Finding:
     )
     return Finding(
         [[*sentences, *rules.speeds(*found[-1])]],
-        [say("**A changing rate.**"), outcome(fixed, free), advice],
+        rules.quoted(study, say("**A changing rate.**"), outcome(fixed, free), advice),
     )
 
 
 def outcome(fixed: Arm, free: Arm) -> str:
     return say(
-        "From η = {rate:g}, the {schedule} schedule ends at a mean training error of {free:.2f}%,"
-        " and a constant rate at {fixed:.2f}%.",
+        "With α = {alpha:g} and from η = {rate:g}, the {schedule} schedule ends at a mean training"
+        " error of {free:.2f}%, and a constant rate at {fixed:.2f}%.",
+        alpha=free["momentum"],
         rate=free["rate"],
         schedule=_("adaptive") if free["schedule"] == "adaptive" else free["schedule"],
         free=free.train,
         fixed=fixed.train,
     )
+
+
+def climb(free: Arm) -> list[str]:
+    """Explains a rate that has grown far beyond any that could be started from."""
+    results = [free.study.results[row] for row in free.rows]
+    peak = float(np.median([result.rate.max() for result in results]))
+    if peak < 1e4:
+        return []
+    fitted = free["schedule"] == "adaptive" and free.train == 0
+    return [
+        say("In the median run the rate climbs to about {peak:.0e}.", peak=peak),
+        why("Once every sample is fitted the gradient is tiny, so even such a rate lowers E.")
+        if fitted
+        else "",
+    ]
 
 
 def batches(study: Study) -> Finding:
@@ -108,7 +125,7 @@ def binary(study: Study, auc: float) -> Finding:
     sentences = [
         rules.guessing(study, {"": run.test_error}),
         ending,
-        say("Its cost stays within 5% of the starting value until epoch {flat}.", flat=flat),
+        say("Its loss stays within 5% of the starting value until epoch {flat}.", flat=flat),
         why(
             "Such small weights pass back almost no gradient, which is why the recipe forbids an"
             " early stop."

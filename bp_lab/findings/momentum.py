@@ -6,6 +6,7 @@ from bp_lab.findings import rules
 from bp_lab.findings.arms import Arm, arms, families, twin
 from bp_lab.findings.finding import Finding, say, why
 from bp_lab.findings.rates import good, learns, nothing_learnt, opening
+from bp_lab.language import _
 
 
 def pairs(every: list[Arm]) -> list[tuple[Arm, Arm]]:
@@ -32,7 +33,11 @@ def momentum(study: Study) -> Finding:
         return Finding([*paragraphs, [no_pair()]])
     plain, heavy = found[0]
     paragraphs.append(errors(plain, heavy))
-    return Finding(paragraphs, lesson(plain, heavy, control(heavy, every)), [gain(plain, heavy)])
+    return Finding(
+        paragraphs,
+        lesson(plain, heavy, control(heavy, every)),
+        rules.quoted(study, gain(plain, heavy)),
+    )
 
 
 def matched_rate(heavy: Arm) -> float:
@@ -64,8 +69,8 @@ def cause(plain: Arm, heavy: Arm, matched: Arm | None) -> str:
         return ""
     return {
         -1: why(
-            "Simply raising the rate is faster still, so here the gain needs no smoothing to"
-            " explain it."
+            "Simply raising the rate is faster still, so the larger effective rate is enough to"
+            " explain the gain."
         ),
         0: "",
         1: why("The larger rate alone does not match momentum, so the smoothing matters too."),
@@ -96,12 +101,8 @@ def gain(plain: Arm, heavy: Arm) -> str:
 
 
 def lesson(plain: Arm, heavy: Arm, matched: Arm | None) -> list[str]:
-    return [
-        say("**Momentum.**"),
-        gain(plain, heavy),
-        cause(plain, heavy, matched),
-        rules.departures(heavy.study),
-    ]
+    sentences = say("**Momentum.**"), gain(plain, heavy), cause(plain, heavy, matched)
+    return rules.quoted(heavy.study, *sentences)
 
 
 def errors(plain: Arm, heavy: Arm) -> list[str]:
@@ -121,30 +122,43 @@ def errors(plain: Arm, heavy: Arm) -> list[str]:
 
 def momentum_on_splits(study: Study) -> Finding:
     """Whether momentum gives the better classifier, over many random splits."""
-    found = pairs(arms(study))
+    every = arms(study)
+    found = pairs(every)
     if not found:
         return Finding([[no_pair()]])
-    gaps = stats.holm([stats.compare(b.runs.test_error, a.runs.test_error) for a, b in found])
+    controls = [(matched, heavy) for _plain, heavy in found if (matched := control(heavy, every))]
+    compared = found + controls
+    tests = [stats.compare(b.runs.test_error, a.runs.test_error) for a, b in compared]
+    gaps = dict(zip(compared, stats.holm(tests), strict=True))
     verdicts, sentences = [], rules.opening(study)
-    for (plain, heavy), gap in zip(found, gaps, strict=True):
-        values = {
-            "alpha": heavy["momentum"],
-            "with_it": heavy.test,
-            "without": plain.test,
-        }
-        sentences.append(
-            say(
-                "The mean test error is {with_it:.2f}% with α = {alpha:g} and"
-                " {without:.2f}% without: a difference of {gap:points}.",
-                gap=gap,
-                **values,
-            )
+    for plain, heavy in found:
+        difference = say(
+            "Over {runs} runs, the mean test error is {with_it:.2f}% with α = {alpha:g} and"
+            " {without:.2f}% without: a difference of {gap:points}.",
+            runs=len(heavy.runs),
+            alpha=heavy["momentum"],
+            with_it=heavy.test,
+            without=plain.test,
+            gap=gaps[plain, heavy],
         )
-        verdicts.append(verdict(plain, heavy, gap))
+        told = [verdict(plain, heavy, gaps[plain, heavy])]
+        if told[0] and (matched := control(heavy, every)):
+            told.append(beside_control(matched, gaps[matched, heavy]))
         general = rules.is_general(plain, heavy)
-        sentences.append(verdicts[-1] if general else rules.no_verdict(plain, heavy))
-    conclusion = [say("**Momentum and the test error.**"), verdicts[0]] if verdicts[0] else []
-    return Finding([sentences], conclusion, verdicts[:1])
+        sentences += [difference, *(told if general else [rules.no_verdict(plain, heavy)])]
+        verdicts.append(rules.quoted(study, *told))
+    conclusion = [say("**Momentum and the test error.**"), *verdicts[0]] if verdicts[0] else []
+    return Finding([sentences], conclusion, verdicts[0])
+
+
+def beside_control(matched: Arm, gap: stats.Estimate) -> str:
+    words = _("is clearly worse"), _("is not clearly different"), _("is clearly better")
+    return say(
+        "Plain descent at the matched rate, η = {rate:.3g}, {compares}, at {error:.2f}%.",
+        rate=matched["rate"],
+        compares=gap.pick(*words),
+        error=matched.test,
+    )
 
 
 def verdict(plain: Arm, heavy: Arm, gap: stats.Estimate) -> str:

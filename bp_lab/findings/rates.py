@@ -1,5 +1,7 @@
 """The learning rate."""
 
+import numpy as np
+
 from bp_lab.experiments.study import Study
 from bp_lab.findings import rules
 from bp_lab.findings.arms import Arm, families
@@ -16,8 +18,8 @@ def rates(study: Study) -> Finding:
     name, family = groups[0]
     return Finding(
         paragraphs,
-        [say("**The rate.**"), rules.lead(name), *lesson(family), rules.departures(study)],
-        summary(family),
+        rules.quoted(study, say("**The rate.**"), rules.lead(name), *lesson(family)),
+        rules.quoted(study, *summary(family)),
     )
 
 
@@ -74,8 +76,9 @@ def valley(family: list[Arm]) -> list[str]:
         fastest = rules.lowest(medians, 0)
         sentences.append(
             say(
-                "Among the rates at which every run stays on target, the quickest is η ="
-                " {rates:all}, with a median of {epochs:.0f} epochs.",
+                "Among the rates at which every run stays on target, the fewest epochs are needed"
+                " at"
+                " η = {rates:all}: a median of {epochs:.0f}.",
                 rates=fastest,
                 epochs=medians[fastest[0]],
             )
@@ -143,23 +146,35 @@ def steps(study: Study) -> Finding:
                     share=arm.rising,
                 )
             )
-            if (
-                arm.train > best.train + margin
-                and arm["rate"] < best["rate"]
-                and arm.rising < 0.005
-            ):
-                sentences.append(
-                    why("The direction is right, but the steps are too short to get there.")
-                )
-            if (
-                arm.train > best.train + margin
-                and arm["rate"] > best["rate"]
-                and arm.rising > 2 * best.rising + 0.01
-            ):
-                sentences.append(
-                    why("Such steps jump across the valley that they were meant to descend.")
-                )
+            if arm.train > best.train + margin:
+                sentences += failure(arm, best, margin)
         paragraphs.append(sentences)
     return Finding(
         [*paragraphs[:-1], [*paragraphs[-1], rules.departures(study), rules.diverged(study)]]
     )
+
+
+def failure(arm: Arm, best: Arm, margin: float) -> list[str]:
+    if arm["rate"] < best["rate"]:
+        short = why("The direction is right, but the steps are too short to get there.")
+        return [short] if arm.rising < 0.005 else []
+    failed = arm.runs.index[arm.runs.train_error > best.train + margin]
+    stuck = sum(is_stuck(arm.study.results[row].loss) for row in failed)
+    if stuck > len(failed) / 2:
+        return [
+            say(
+                "Of the {failed} runs that fail, {stuck} change their loss by under 1% in the"
+                " second"
+                " half of training.",
+                failed=len(failed),
+                stuck=stuck,
+            ),
+            why("Such long steps overshoot into places where the gradient all but vanishes."),
+        ]
+    jumps = why("Such steps jump across the valley that they were meant to descend.")
+    return [jumps] if arm.rising > 2 * best.rising + 0.01 else []
+
+
+def is_stuck(loss: np.ndarray) -> bool:
+    late = loss[len(loss) // 2 :]
+    return len(late) > 10 and bool(np.ptp(late) < 0.01 * late[-1])

@@ -70,6 +70,11 @@ def departures(study: Study) -> str:
     return say("Unlike the baseline, these runs have {settings}.", settings=own) if own else ""
 
 
+def quoted(study: Study, *sentences: str) -> list[str]:
+    """Sentences for the abstract or the conclusions, with the settings that they hold for."""
+    return [*sentences, departures(study)] if any(sentences) else []
+
+
 def diverged(study: Study) -> str:
     count = int((study.runs.stopped == "diverged").sum())
     if not count:

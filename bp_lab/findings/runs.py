@@ -51,7 +51,7 @@ def curve(study: Study) -> Finding:
         else "",
     ]
     sentences = [rules.departures(study), course, arrival, steady, *ending, rules.diverged(study)]
-    return Finding([sentences], conclusion)
+    return Finding([sentences], rules.quoted(study, *conclusion))
 
 
 def mistakes(study: Study, predicted: np.ndarray) -> Finding:
@@ -91,10 +91,9 @@ def mistakes(study: Study, predicted: np.ndarray) -> Finding:
 
 def spread(study: Study, *others: Study) -> Finding:
     """The mean and SD of independent runs. The first arm is the report's main result."""
-    every = [arm for one in (study, *others) for arm in arms(one)]
-    main = every[0]
+    main = arms(study)[0]
     poor = rules.guessing(study, {"": main.test})
-    sentences = [poor, rules.departures(study), *map(errors, every), rules.diverged(study)]
+    sentences = [poor, rules.departures(study), *map(errors, arms(study)), rules.diverged(study)]
     if main.runs.test_error.nunique() == 1 and len(main.runs) > 1:
         sentences.append(
             say("An SD of 0 only means that every run gets the same number of samples wrong.")
@@ -110,7 +109,21 @@ def spread(study: Study, *others: Study) -> Finding:
         runs=len(main.runs),
         test=mean_sd(main.runs.test_error),
     )
-    return Finding([[*sentences, luck]], conclusion, [abstract, poor])
+    paragraphs = [[*sentences, luck]]
+    for other in others:
+        paragraphs.append(
+            [settings_beside(other, study), *map(errors, arms(other)), rules.diverged(other)]
+        )
+    return Finding(
+        paragraphs, rules.quoted(study, *conclusion), rules.quoted(study, abstract, poor)
+    )
+
+
+def settings_beside(other: Study, study: Study) -> str:
+    """What one paragraph says of its settings does not hold for the next."""
+    if rules.departures(study) and not rules.departures(other):
+        return say("The next runs have the baseline's settings.")
+    return rules.departures(other)
 
 
 def certainty(arm: Arm) -> list[str]:
@@ -145,7 +158,7 @@ def certainty(arm: Arm) -> list[str]:
 def errors(arm: Arm) -> str:
     values = {"train": mean_sd(arm.runs.train_error), "test": mean_sd(arm.runs.test_error)}
     return say(
-        "*{name}*, over {runs} runs, has a training error of {train}% and a test error of {test}%.",
+        "For *{name}*, {runs} runs give a training error of {train}% and a test error of {test}%.",
         name=arm.name,
         runs=len(arm.runs),
         **values,

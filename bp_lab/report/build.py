@@ -13,7 +13,7 @@ from bp_lab import language
 from bp_lab.checking import checker
 from bp_lab.errors import LabError
 from bp_lab.language import _, editions
-from bp_lab.project import folder
+from bp_lab.project import authorship, folder
 from bp_lab.project.chapters import chosen, number, place
 from bp_lab.project.config import Settings
 from bp_lab.report import answers, reuse
@@ -46,7 +46,7 @@ def build(root: Path, s: Settings, out: Path, fresh: bool = False) -> None:
                 print(_("Unchanged, and so reused: {}").format(", ".join(reused)))
             opened = kernels.run(in_running_order(waiting), cache.store)
         summary.complete(notebooks, paths)
-        empty = empty_answers(notebooks)
+        omitted = [*unchosen(root, paths), *empty_answers(notebooks)]
         print(_("Writing PDF, HTML, Word and zip"), flush=True)
         names, notes = export.write(work, root, s, cover, data["files"], notebooks, opened)
         kept = _("A file of that name was yours, or had your edits. It is kept as {path}")
@@ -54,7 +54,7 @@ def build(root: Path, s: Settings, out: Path, fresh: bool = False) -> None:
     done = _("Wrote {path}, .html, .docx and .zip in {seconds:.0f} s")
     print(
         *notes,
-        *empty,
+        *omitted,
         done.format(path=out / "report.pdf", seconds=time.perf_counter() - began),
         sep="\n",
     )
@@ -75,6 +75,13 @@ def in_running_order(notebooks: Notebooks) -> Notebooks:
     """
     backwards = list(notebooks.items())[::-1]
     return dict(sorted(backwards, key=lambda item: not reuse.is_ours(*item)))
+
+
+def unchosen(root: Path, paths: list[Path]) -> list[str]:
+    """A student who adds a chapter may forget that `chapters` is set."""
+    ours = authorship.supplied()["notebooks"]
+    names = [p.name for p in chosen(root, Settings()) if p not in paths and p.name not in ours]
+    return names and [_("Left out by chapters in lab.toml: {}").format(", ".join(names))]
 
 
 def empty_answers(notebooks: Notebooks) -> list[str]:

@@ -100,9 +100,8 @@ def cleaned(html: str) -> Tag:
 def from_markdown(text: str) -> Tag:
     formulas: list[re.Match] = []
     html = str(TO_HTML(lift(text, formulas)))
-    html = re.sub(
-        "(?<=[\u2e80-\uffef])\n(?=[\u2e80-\uffef])(?![^<]*</code>)", "", html
-    )  # no space in Chinese
+    # A line break in Chinese is no space.
+    html = re.sub("(?<=[\u2e80-\uffef])\n(?=[\u2e80-\uffef])(?![^<]*</code>)", "", html)
     html = re.sub(
         r"(?<=<li>)((?:<p>)?)\[([ xX])\] ", lambda m: m[1] + ("☐ " if m[2] == " " else "☑ "), html
     )

@@ -6,9 +6,8 @@ from typing import Any
 from bs4 import BeautifulSoup, Tag
 
 FACTORY = BeautifulSoup("", "html.parser")
-CONTROL = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
-)  # XML cannot hold them
+# XML cannot hold these.
+CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 HEADINGS = [f"h{level}" for level in range(1, 7)]
 
 

@@ -146,12 +146,8 @@ def one_step(
         notebook.figure(
             key, _("One update. Each weight, and each bias b, is shown before and after it.")
         )
-    caption = _("The update for x = {x:g} and t = {t:g}, at η = {rate:g}.")
-    values = {
-        "x": np.ravel(x).astype(float).tolist(),
-        "t": np.ravel(t).astype(float).tolist(),
-        "rate": rate,
-    }
-    notebook.table(key, caption, as_table(worked), decimals=4, **values)
+    caption = _("The update for x = ({x}) and t = ({t}), at η = {rate:g}.")
+    x_text, t_text = (", ".join(number(float(v), "g") for v in np.ravel(part)) for part in (x, t))
+    notebook.table(key, caption, as_table(worked), decimals=4, x=x_text, t=t_text, rate=rate)
     notebook.say(error)
     return worked

@@ -46,11 +46,9 @@ def label(column: Any) -> Any:
 
 
 def cells(values: pd.Series, column: Any, decimals: int) -> list[str]:
-    """A table's column. Numbers get fixed decimals, unless they are all tiny or some are huge."""
+    """A table's column. Numbers get fixed decimals, unless some are huge or would print as 0."""
     largest = values.abs().max() if values.dtype.kind == "f" else 0
-    spec = SPECS.get(
-        column, ".2g" if 1e-9 < largest < 0.005 or 1e7 < largest < np.inf else f".{decimals}f"
-    )
+    spec = SPECS.get(column, ".2g" if 1e7 < largest < np.inf else f".{decimals}f")
 
     def cell(value: Any) -> str:
         if pd.api.types.is_scalar(value) and pd.isna(value):
@@ -59,6 +57,9 @@ def cells(values: pd.Series, column: Any, decimals: int) -> list[str]:
             return _(str(value))
         if not isinstance(value, float | np.floating):
             return str(value)
-        return _("not reached") if np.isinf(value) else number(float(value), spec)
+        if np.isinf(value):
+            return _("not reached")
+        tiny = abs(float(value)) > 1e-9 and float(format(value, spec)) == 0 and decimals > 0
+        return number(float(value), ".1g" if tiny and column not in SPECS else spec)
 
     return list(map(cell, values))

@@ -22,6 +22,10 @@ def appendix(s: Settings) -> None:
     third = len(rows) // 3
     wide = [rows[i] + rows[third + i] + rows[2 * third + i] for i in range(third)]
     frame = pd.DataFrame(wide, columns=[_("Setting"), _("Value")] * 3)
-    table("settings", _("The settings of this report, by their names in lab.toml."), frame)
+    caption = _(
+        "The settings of this report, by their names in lab.toml. The momentum applies only where"
+        " a section adds it, and a batch size of 0 means all the samples."
+    )
+    table("settings", caption, frame)
     software = [f"Python {platform.python_version()}", *(f"{n} {version(n)}" for n in PACKAGES)]
     say(_("Software: {versions}."), versions=software)

@@ -42,6 +42,8 @@ WRONG = [
     (DELTA, "miss * g.slope(Z)", "squared", "taken of the net input z"),
     (DELTA, DELTA + " / N", "squared", "delta is divided by N"),
     (MEAN, " / 2", "squared", "should be their mean"),
+    (MEAN, " / 2 * N", "squared", "2 * N in brackets"),
+    ("f.value(W.mT", "sigmoid(W.mT", "forward", "sigmoid is always used"),
     (MEAN, " / N", "squared", "1/2 is missing"),
     (MEAN, " / (2 * T.size)", "squared", "outputs times samples"),
     ("miss = O - T", "O -= T; miss = O; O = O + T", "squared", "input O is changed in place"),

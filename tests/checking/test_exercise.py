@@ -77,7 +77,9 @@ def test_a_finished_exercise_with_the_teachers_settings(tmp_path):
     notebook.cells.insert(place + 1, nbformat.v4.new_markdown_cell("### What I learnt\nMuch."))
     nbformat.write(notebook, path)
 
+    nbformat.write(nbformat.v4.new_notebook(), tmp_path / "notebooks/10_mine.ipynb")
     output = bp_lab("report", cwd=tmp_path)
+    assert "Left out by chapters in lab.toml: 10_mine.ipynb\n" in output
     assert re.findall(r"  (\d\d)\S+, cell \d+\n", output) == ["02", "02", "04"]
     text = pdf_text(tmp_path / "exported/report.pdf")
     there = [

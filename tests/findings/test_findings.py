@@ -38,7 +38,7 @@ def test_rates_in_any_order_give_the_valley_between_their_ends():
     )
     assert "η = 0.01, 0.1, 1 and 10." in text(found) and "point at η = 0.1 and 1." in text(found)
     assert "At η = 0.01 it is 30.00%. At η = 10 it is 40.00%." in text(found)
-    assert "quickest is η = 1, with a median of 9 epochs" in text(found)
+    assert "fewest epochs are needed at η = 1: a median of 9." in text(found)
     assert "too small as well as too large" in plain(found.conclusion)
 
 
@@ -106,6 +106,50 @@ def test_a_verdict_on_test_error_needs_thirty_splits(count, resplit, errors, ver
     assert verdict in text(found) and bool(found.conclusion) == (count == 30 and resplit)
 
 
+@pytest.mark.parametrize(
+    ("errors", "word"),
+    [([3, 2], "not clearly different"), ([1, 0], "clearly better"), ([6, 5], "clearly worse")],
+)
+def test_momentums_test_error_stands_beside_the_controls(errors, word):
+    arms = PLAIN, HEAVY | {"test": [2, 3]}, {"method": "C", "rate": 2.5, "test": errors}
+    found = momentum.momentum_on_splits(study(*arms, runs=30, resplit=True))
+    assert f"η = 2.5, is {word}, at {np.mean(errors):.2f}%" in plain(found.abstract)
+
+
+def test_runs_that_are_stuck_are_not_said_to_jump():
+    found = study({"rate": 1, "train": 8}, {"rate": 9, "train": 30, "rising": True})
+    for result in found.results[13:]:
+        result.loss[400:] = 0.3
+    told = text(rates.steps(found))
+    assert "Of the 10 runs that fail, 7 change" in told and "jump across" not in told
+
+
+def test_another_data_set_or_rate_is_named_in_the_abstract_and_for_its_own_runs_alone(iris):
+    wine = rates.rates(lab.sweep(lab.load("wine"), 2, rate=[0.1, 1]))
+    assert "data = wine" in plain(wine.abstract) and "data = wine" in plain(wine.conclusion)
+    fewer = lab.sweep(lab.load(drop="petal width"), 2)
+    assert "data = iris − petal width" in plain(runs.curve(fewer).conclusion)
+    found = runs.spread(lab.sweep(iris, 2, rate=3), lab.sweep(iris, folds=2))
+    assert "η = 3" in plain(found.abstract) and "η = 3" in plain(found.conclusion)
+    assert plain(found.paragraphs[1]).startswith("The next runs have the baseline's settings.")
+    assert "Unlike" not in text(runs.spread(lab.sweep(iris, 2)))
+
+
+def test_the_method_follows_the_starting_weights_and_the_scaling(iris):
+    untrained = lab.sweep(iris, epochs=0)
+    assert "between about −0.5 and 0.5" in text(method.baseline(untrained))
+    untrained.results = [result._replace(w=6 * result.w) for result in untrained.results]
+    assert "between about −3 and 3" in text(method.baseline(untrained))
+    assert "scaling zscore" in text(method.scaling(iris, lab.split(iris, scaling="minmax")))
+    assert "however" not in text(method.scaling(iris, lab.split(iris)))
+    assert "One fold" in text(method.split(lab.sweep(iris, folds=3, epochs=0).split))
+
+
+def test_a_peak_in_the_middle_is_not_hidden_by_the_range():
+    found = study(*({"hidden": h, "test": e} for h, e in [(2, 20), (5, 2), (9, 4)]))
+    assert "For the last, *9 hidden units*, it is 96.00%" in text(claims.peak(found))
+
+
 def test_guessing_is_said_first_and_only_of_guessing():
     assert text(runs.spread(study({"test": [66, 65]}))).startswith(
         "**The network does little or no"
@@ -140,7 +184,7 @@ def test_many_verdicts_are_corrected_for_their_number():
 
 def test_a_chapter_says_how_it_departs_from_the_baseline():
     found = text(runs.spread(study({}, runs=20, epochs=50)))
-    assert "these runs have epochs = 50." in found and "over 20 runs" in found
+    assert "these runs have 50 epochs." in found and "20 runs give" in found
 
 
 def test_the_split_is_blamed_only_for_a_far_wider_spread():

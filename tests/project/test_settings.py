@@ -140,6 +140,8 @@ def test_the_data_command_shows_how_a_file_is_read(tmp_path):
     Path("my data.csv").write_text("id,kind,size,year\n" + rows, "utf-8")
     output = bp_lab("data", "my data.csv", "--label", "kind", "--drop", "year", cwd=tmp_path)
     assert "20 rows, 1 features, 2 classes" in output and "a (10), b (10)" in output
+    Path("lab.toml").write_text('data = "my data.csv"\nlabel = "kind"', "utf-8")
+    assert "a (10), b (10)" in bp_lab("data", "my data.csv", cwd=tmp_path)
     assert 'Did you mean "my data.csv"' in bp_lab("data", "mydata.csv", cwd=tmp_path, status=1)
 
 

@@ -7,6 +7,7 @@ from bp_lab.show import notebook, tables
 
 ORDINARY = {
     "a list in a cell": (pd.DataFrame({"hidden": [[10, 3]]}), "[10, 3]"),
+    "a small value beside a larger": (pd.DataFrame({"lr": [0.003, 0.3]}), ">0.003<"),
     "a series": (pd.Series([1.5], ["a"], name="error"), "1.50"),
     "an index that is a column": (pd.DataFrame({"k": ["a"]}).set_index("k", drop=False), ">a<"),
 }

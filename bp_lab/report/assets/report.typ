@@ -69,7 +69,7 @@
   let ruled(breakable) = block(stroke: (y: 0.9pt), inset: (y: 1.5pt), breakable: breakable, it)
   let natural = measure(ruled(false))
   let one-page = natural.height < 20cm
-  align(center, if one-page and natural.width > room.width and (it.columns.len() > 7 or natural.width < 1.2 * room.width) {
+  align(center, if one-page and natural.width > room.width and (it.columns.len() > 7 or natural.width < 1.3 * room.width) {
     scale(room.width / natural.width * 100%, reflow: true, box(width: natural.width, ruled(false)))
   } else {
     ruled(natural.height > 9cm)

@@ -129,6 +129,5 @@ def paint(opening: etree._Element) -> None:
 
 def markup(formula: Formula) -> str:
     text = etree.tostring(formula.tree, encoding="unicode", method="html")
-    return re.sub(
-        "text-align: (center|right)", r"\g<0>; text-align: -webkit-\1", text
-    )  # for Chromium
+    # Chromium aligns mathematics only by the prefixed value.
+    return re.sub("text-align: (center|right)", r"\g<0>; text-align: -webkit-\1", text)

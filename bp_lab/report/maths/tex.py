@@ -177,10 +177,8 @@ class Reader:
         if "alignat" in kind or kind == "alignedat":
             kind, columns = "aligned", ""
         kind = ENVIRONMENTS.get(kind.rstrip("*"), kind) or "gathered" * (len(rows) > 1)
-        if "rl" in columns and not columns.endswith(
-            "c}"
-        ):  # or pandoc would close the gap between them
-            columns = columns[:-1] + "c}"
+        if "rl" in columns and not columns.endswith("c}"):
+            columns = columns[:-1] + "c}"  # or pandoc would close the gap between r and l
         return self.table(kind, columns, rows)
 
     def table(self, kind: str, columns: str, rows: list[str]) -> str:
