@@ -49,6 +49,14 @@ def builds(root):
     ]:
         (root / "lab.toml").write_text(text, "utf-8")
         yield row(label, ["report", "--fresh"], root)
+    (root / "lab.toml").write_text(REQUIRED, "utf-8")
+    source = (root / "bp_core.py").read_text("utf-8")
+    for own, label in [
+        ("(A[i] @ delta.mT) * (1 / N)", "… with a `backward` of your own"),
+        ("A[i] @ delta.T / N", "… with one that does not broadcast"),
+    ]:
+        (root / "bp_core.py").write_text(source.replace("A[i] @ delta.mT / N", own), "utf-8")
+        yield row(label, ["report"], root)
 
 
 def rows():
