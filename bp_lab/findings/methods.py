@@ -20,9 +20,8 @@ def schedules(study: Study) -> Finding:
         return Finding(
             [[*sentences, say("No two of these methods differ in their schedule alone.")]]
         )
-    for fixed, free in found:
-        sentences.append(outcome(fixed, free))
-    sentences += climb(found[0][1])
+    sentences += [outcome(*found[0]), *climb(found[0][1])]
+    sentences += [outcome(*pair) for pair in found[1:]]
     fixed, free = max(found, key=lambda pair: abs(pair[0].train - pair[1].train))
     gap = stats.compare(free.runs.train_error, fixed.runs.train_error)
     rescued = gap.sign < 0 and -gap.value > rules.few(len(study.split.train))

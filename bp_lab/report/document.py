@@ -64,6 +64,8 @@ def assemble(
     materials.notes += [
         fault.format(place=f.place, tex=f.fault[:60]) for f in numbering.formulas if f.fault
     ]
+    lost = _("{}: the link to {} leads nowhere in this report, so it is plain text")
+    materials.notes += [lost.format(*link) for link in numbering.lost]
     title = cover.title if cover else next(iter(notebooks)).stem
     return Document(
         s.language, title, cover, body, numbering.contents, numbering.formulas, materials

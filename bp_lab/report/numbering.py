@@ -31,6 +31,7 @@ class Numbering:
     def __init__(self, body: Tag, renamed: dict[str, str]) -> None:
         self.counts: Counter[str] = Counter()
         self.links: dict[str, tuple[str, str]] = {}  # an address, with the id and the words it gets
+        self.lost: list[tuple[str, str]] = []  # the place and address of links that lead nowhere
         self.contents: list[Entry] = []
         self.formulas: list[Formula] = []
         self.numbers: list[int] = []
@@ -145,6 +146,8 @@ class Numbering:
                 link["href"] = f"#{found[0]}"
                 link.string = found[1] or link.get_text()
             else:
+                if anchor.startswith(("figure-", "table-")):
+                    self.lost.append((place_of(link), f"#{anchor}"))
                 link.unwrap()
 
 

@@ -210,6 +210,19 @@ def test_the_schedule_is_set_against_its_own_twin():
     assert "constant rate at 30.00%. So the schedule makes up" in found
 
 
+def test_a_huge_rate_is_explained_only_if_every_sample_is_fitted():
+    def told(peak, train):
+        found = study(
+            {"schedule": "adaptive", "arrives": 5, "train": train}, {"schedule": "constant"}
+        )
+        for result in found.results[:10]:
+            result.rate[-1] = peak
+        said = text(methods.schedules(found))
+        return "climbs to about 10⁸" in said, "gradient is tiny" in said
+
+    assert (told(1e8, 0), told(1e8, 2), told(9, 0)) == ((True, True), (True, False), (False, False))
+
+
 def test_batches_are_compared_by_epochs_and_by_updates():
     found = text(
         methods.batches(study({"batch_size": 1, "arrives": 10}, {"batch_size": 0, "arrives": 750}))

@@ -102,6 +102,11 @@ def test_a_colour_out_of_range_and_text_that_looks_like_a_plots(tmp_path):
     assert all("warm" in t and "Text(s):3" in t and "title" not in t for t in texts(tmp_path))
 
 
+def test_a_mistyped_link_to_a_figure_is_named(tmp_path):
+    (note,) = exported(tmp_path, "See [mine](#figure-typo) and [that](05_momentum.ipynb).")
+    assert note.startswith("mine.ipynb, cell 1: the link to #figure-typo leads nowhere")
+
+
 def test_scripts_do_not_reach_the_page(tmp_path):
     html = '[y](javascript:go()) <a href="javascript:go()" onclick="go()">x</a>'
     html += '<script>go()</script><img src=x onerror="go()">'
