@@ -167,7 +167,7 @@ def explain(error: BaseException) -> str:
 
 
 def hurry_imports() -> None:
-    """Imports are much of a build's time, and of that these two are half."""
+    """Spare a build over a second of its start."""
     gc.set_threshold(50_000)  # the collector would search the new modules hundreds of times
     # jsonschema compiles this optional grammar of web addresses, which no notebook needs.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

@@ -38,7 +38,7 @@ def decoder(table: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """A function that gives the class of each column of outputs: the nearest row of the table."""
     if table.shape[0] == table.shape[1]:  # only one-hot codes are square
         return largest
-    rows = table.astype(np.float32)  # whole numbers, so nothing is lost
+    rows = table.astype(np.float32)  # so that float32 outputs stay float32
     halves = (rows * rows).sum(axis=1, keepdims=True) / 2
     return lambda O: largest(rows @ O - halves)
 

@@ -14,7 +14,7 @@ from bp_lab.findings.arms import Arm, arms, families, named, twin
 from bp_lab.findings.finding import Finding, say, why
 from bp_lab.findings.momentum import control
 from bp_lab.language import _
-from bp_lab.language.prose import joined, number
+from bp_lab.language.prose import number
 
 FAR_FASTER = 2  # times
 BEST_SIZE = 30  # hidden units, says the paper
@@ -241,16 +241,14 @@ def claims(
         supported=judged.count(_("supported")),
         contradicted=judged.count(_("contradicted")),
     )
-    if narrow := sum(claim.one_split for claim in found):
-        count = joined(
-            [
-                count,
-                say("Verdicts that rest on the test samples of one split: {count}.", count=narrow),
-            ]
-        )
+    narrow = sum(claim.one_split for claim in found)
+    caveat = say("Verdicts that rest on the test samples of one split: {count}.", count=narrow)
+    summary = [count, caveat if narrow else ""]
     advice = ""
     if judged.count(_("supported")) < len(found):
         advice = why("A published conclusion is thus worth repeating before it is relied on.")
     return Finding(
-        [[count]], [say("**Published claims.**"), count, advice], table=("claims", caption, table)
+        [summary],
+        [say("**Published claims.**"), *summary, advice],
+        table=("claims", caption, table),
     )

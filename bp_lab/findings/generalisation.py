@@ -94,9 +94,10 @@ def contest(study: Study, errors: pd.DataFrame) -> Finding:
         else ""
     )
     own = rules.guessing(study, {first: means[first]})
-    conclusion = [say("**Choosing the settings.**"), own, result, lowest, *verdicts]
-    sentences = [poor, rules.departures(study), result, lowest, *verdicts, unequal]
-    return Finding([sentences], rules.quoted(study, *conclusion), rules.quoted(study, result, own))
+    data = rules.departures(study, only="data")  # the study's other settings are one method's
+    conclusion = [say("**Choosing the settings.**"), own, result, lowest, *verdicts, data]
+    sentences = [poor, data, result, lowest, *verdicts, unequal]
+    return Finding([sentences], conclusion, [result, own, data])
 
 
 def stopping(study: Study) -> Finding:

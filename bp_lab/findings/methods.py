@@ -52,7 +52,7 @@ def climb(free: Arm) -> list[str]:
     """Explains a rate that has grown far beyond any that could be started from."""
     results = [free.study.results[row] for row in free.rows]
     peak = float(np.median([result.rate.max() for result in results]))
-    if peak < 1e4:
+    if peak < max(1e4, 10 * free["rate"]):
         return []
     fitted = free["schedule"] == "adaptive" and free.train == 0
     return [

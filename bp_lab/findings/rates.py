@@ -77,8 +77,7 @@ def valley(family: list[Arm]) -> list[str]:
         sentences.append(
             say(
                 "Among the rates at which every run stays on target, the fewest epochs are needed"
-                " at"
-                " η = {rates:all}: a median of {epochs:.0f}.",
+                " at η = {rates:all}: a median of {epochs:.0f}.",
                 rates=fastest,
                 epochs=medians[fastest[0]],
             )
@@ -164,8 +163,7 @@ def failure(arm: Arm, best: Arm, margin: float) -> list[str]:
         return [
             say(
                 "Of the {failed} runs that fail, {stuck} change their loss by under 1% in the"
-                " second"
-                " half of training.",
+                " second half of training.",
                 failed=len(failed),
                 stuck=stuck,
             ),

@@ -58,14 +58,14 @@ def opening(study: Study) -> list[str]:
     return [poor, departures(study), diverged(study)]
 
 
-def departures(study: Study) -> str:
+def departures(study: Study, only: str = "") -> str:
     """The settings that all the runs share, and that are not the baseline's."""
     shared = {k: v for k, v in study.settings.items() if not isinstance(v, list)}
     told = {*study.varied, "hidden_rate", "resplit"}
     own = [
         setting(k, shared[k])
         for k, v in study.baseline.items()
-        if shared.get(k, v) != v and k not in told
+        if shared.get(k, v) != v and k not in told and only in ("", k)
     ]
     return say("Unlike the baseline, these runs have {settings}.", settings=own) if own else ""
 

@@ -14,10 +14,8 @@ def colour(text: str) -> str:
     """A CSS colour as six hexadecimal digits, or "" if it is none."""
     for form in text.strip(), f"#{text.strip()}":
         with suppress(ValueError):
-            red, green, blue, *alpha = ImageColor.getrgb(form)
-            return (
-                "" if alpha == [0] else bytes(min(value, 255) for value in (red, green, blue)).hex()
-            )
+            channels = bytes(min(value, 255) for value in ImageColor.getrgb(form))
+            return "" if channels[3:] == b"\0" else channels[:3].hex()  # "" if transparent
     return ""
 
 

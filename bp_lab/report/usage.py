@@ -42,13 +42,9 @@ def seen(root: Path) -> list[str]:
 def named_in(cells: list[Any], directory: Path) -> set[Path]:
     """Files whose names stand in the code. A library written in C reads them unseen."""
     found = set()
-    for cell in cells:
+    for source in (cell.source for cell in cells if cell.cell_type == "code"):
         with suppress(SyntaxError):
-            nodes = (
-                ast.walk(ast.parse(MAGIC.sub(r"\1pass", cell.source)))
-                if cell.cell_type == "code"
-                else ()
-            )
+            nodes = ast.walk(ast.parse(MAGIC.sub(r"\1pass", source)))
             texts = {
                 n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)
             }

@@ -127,6 +127,9 @@ def test_runs_that_are_stuck_are_not_said_to_jump():
 def test_another_data_set_or_rate_is_named_in_the_abstract_and_for_its_own_runs_alone(iris):
     wine = rates.rates(lab.sweep(lab.load("wine"), 2, rate=[0.1, 1]))
     assert "data = wine" in plain(wine.abstract) and "data = wine" in plain(wine.conclusion)
+    faster = lab.sweep(lab.load("wine"), 2, rate=3)
+    contest = generalisation.contest(faster, pd.DataFrame({"Tuned": [2, 3]}))
+    assert plain(contest.abstract).endswith("these runs have data = wine.")
     fewer = lab.sweep(lab.load(drop="petal width"), 2)
     assert "data = iris − petal width" in plain(runs.curve(fewer).conclusion)
     found = runs.spread(lab.sweep(iris, 2, rate=3), lab.sweep(iris, folds=2))

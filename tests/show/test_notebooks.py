@@ -1,6 +1,8 @@
 """The shipped notebooks, as a student meets them in Jupyter."""
 
 import re
+import subprocess
+import sys
 
 import nbformat
 from conftest import bp_lab
@@ -23,6 +25,12 @@ def test_the_code_is_short_and_in_view():
 
 def test_the_notebooks_are_stored_with_their_outputs():
     assert all(cell.execution_count for cell in CELLS), "run: make refresh"
+
+
+def test_a_kernel_does_not_pay_for_importing_nbformat():
+    code = "import sys, bp_lab as lab, bp_lab.report.kernel; lab.discuss; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "bp_lab.show.summary" in loaded and "nbformat" not in loaded
 
 
 def test_every_name_is_documented():
