@@ -66,7 +66,8 @@ def test_the_sentences_follow_the_edits(built):
     expected = {
         "en": {
             "tried from 0.01 to 0.9": 2,
-            "ver 7 runs": 3,
+            "Over 7 runs": 1,
+            "7 runs give": 2,
             "α = 0.5, so its": 1,
             "is no control": 1,
         },
