@@ -23,6 +23,7 @@ from bp_lab.experiments.workers import Load, refuse_if_huge, train_all
 from bp_lab.project.config import Settings, settings
 
 SPLIT_MEMORY = 2e8  # bytes of prepared splits kept for reuse
+WORTH_A_STACK = 5000  # runs times samples; with fewer, an epoch's fixed cost is most of its time
 
 
 class Member(NamedTuple):
@@ -128,7 +129,8 @@ def stacks(
     runs, groups = members[-1].run, defaultdict(list)
     for m in members:
         # A stack runs until its last network stops, so settings that stop apart train apart.
-        apart = (m.case["goal"] or m.case["tolerance"]) and runs >= 100
+        stops = m.case["goal"] or m.case["tolerance"]
+        apart = stops and runs * shapes[m.cut][0] >= WORTH_A_STACK
         shared = [v for k, v in m.case.items() if apart or k not in (*bp.PER_RUN, "seed")]
         groups[shapes[m.cut], *shared].append(m)
     for group in groups.values():
