@@ -9,6 +9,7 @@ import docx
 import nbformat
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from conftest import bp_lab, pdf_text, snapshot, squeezed, word_text
 
 import bp_lab as lab
@@ -43,6 +44,15 @@ def test_the_pdf_holds_the_computed_numbers(full, iris):
     assert "王喆" in text and "Teacher" not in text and "Reflections" not in text
     assert "defbackward(" in text and "sns.lineplot" not in text
     assert "\\frac" not in text and "seethefigure" not in text and "seethetable" not in text
+
+
+def test_the_pdf_keeps_figures_and_tables_under_their_headings(full):
+    page = BeautifulSoup((full / "report.html").read_text("utf-8"), "lxml")
+    parts = [squeezed(tag.get_text())[:20] for tag in page.select("main :is(h3, h4, figcaption)")]
+    parts = [part for part in parts if not part.startswith("Figure3")]  # it is tall, and floats
+    text = pdf_text(full / "report.pdf")
+    assert len(parts) > 50 and all(part in text for part in parts)
+    assert parts == sorted(parts, key=text.rindex)
 
 
 def test_the_html_is_one_file_whose_links_all_land(full):

@@ -39,17 +39,15 @@
   set par(first-line-indent: 0pt, leading: if zh { 0.7em } else { 0.55em })
   align(center, block(inset: (x: 1.2em), align(left, body)))
 }
-// A captioned figure or table floats, so that no page is left short.
-#let floated(body) = place(auto, float: true, clearance: 1.5em, block(width: 100%, body))
 #let centred(body) = align(center, { set par(first-line-indent: 0pt); body })
 #let lab-picture(picture) = block(width: 100%, breakable: false, above: 1.3em, below: 1.4em, centred(picture))
-#let lab-figure(picture, words) = floated(centred(picture) + v(-0.2em) + caption-text(words))
-#let lab-caption(words) = block(width: 100%, sticky: true, above: 1.4em, below: 0.7em, caption-text(words))
-#let lab-table(words, contents) = context {
-  let body = lab-caption(words) + contents
-  let appendix = query(heading.where(level: 1).after(here())) == ()  // or it would split the references
-  if measure(body, width: 16cm).height < 12cm and not appendix { floated(body) } else { body }
+// A figure stays with its text, unless it is so tall that it could leave a page half empty.
+#let lab-figure(picture, words) = context {
+  let body = block(width: 100%, breakable: false, above: 1.4em, below: 1.5em, centred(picture) + v(-0.2em) + caption-text(words))
+  if measure(body, width: 16cm).height > 9cm { place(auto, float: true, clearance: 1.5em, body) } else { place.flush() + body }
 }
+#let lab-caption(words) = block(width: 100%, sticky: true, above: 1.4em, below: 0.7em, caption-text(words))
+#let lab-table(words, contents) = lab-caption(words) + contents
 #show quote.where(block: true): it => block(stroke: (left: 2pt + luma(210)), inset: (left: 1em, y: 0.3em), it.body)
 #let lab-equation(body, number) = context block(width: 100%, grid(
   columns: (2em, 1fr, auto), align: horizon, [],
