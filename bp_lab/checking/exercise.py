@@ -8,9 +8,9 @@ import tokenize
 from nbformat import NotebookNode, v4
 
 from bp_lab.checking.steps import STEPS, Step
-from bp_lab.language import _, translations
+from bp_lab.language import _, translations, width
 
-WIDTH = 96  # columns of a docstring's text, where a Chinese character takes two
+WIDTH = 96  # columns of a docstring's text
 ASIDE = ["bp-lab", "jupyter-only"]
 
 
@@ -37,7 +37,7 @@ def wrapped(text: str) -> list[str]:
     lines = [""]
     for word in re.findall(r"\s*(?:[!-~]+|\S)[，。；：）]*", text):
         longer = lines[-1] + word
-        if sum(1 + (not letter.isascii()) for letter in longer) > WIDTH:
+        if width(longer) > WIDTH:
             lines.append(word.lstrip())
         else:
             lines[-1] = longer

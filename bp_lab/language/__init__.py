@@ -1,5 +1,6 @@
 """The language of the report, and the gettext catalogue behind it."""
 
+import unicodedata
 from functools import cache
 from pathlib import Path
 
@@ -31,3 +32,8 @@ def _(text: str) -> str:
 def later(text: str) -> str:
     """Enter a text in the catalogue where it is defined; `_` translates it where it is used."""
     return text
+
+
+def width(text: str) -> int:
+    """How many columns the text fills, where a Chinese character takes two."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)

@@ -4,6 +4,7 @@ import copy
 
 from bs4 import Tag
 
+from bp_lab.language import width
 from bp_lab.report.markup import element
 
 ROOM = 116  # letters across the page, counting the space between columns
@@ -17,8 +18,8 @@ def grid(table: Tag) -> list[list[Tag]]:
             first = next(c for c in range(len(rows[number]) + 1) if c not in rows[number])
             for covered in rows[number : number + span(cell, "rowspan")]:
                 covered.update(dict.fromkeys(range(first, first + span(cell, "colspan")), cell))
-    width = max((max(row, default=0) + 1 for row in rows), default=0)
-    return [[row.get(column) or element("td") for column in range(width)] for row in rows]
+    columns = max((max(row, default=0) + 1 for row in rows), default=0)
+    return [[row.get(column) or element("td") for column in range(columns)] for row in rows]
 
 
 def span(cell: Tag, name: str) -> int:
@@ -32,7 +33,7 @@ def letters(cell: Tag) -> float:
     longest = max(
         (len(word) for word in text.split(" ") if word.isascii() or "\u00a0" in word), default=4
     )
-    return (min(max(longest, len(text) / 3), 40) + 3) / span(cell, "colspan")
+    return (min(max(longest, width(text) / 3), 40) + 3) / span(cell, "colspan")
 
 
 def split_wide(root: Tag) -> None:

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.text import Text
 
-from bp_lab.language import _
+from bp_lab.language import _, width
 from bp_lab.show.labels import label
 from bp_lab.show.measures import PIXELS, WIDTH
 
@@ -106,7 +106,7 @@ def finish(figure: Figure, lay_out: bool = True) -> None:
                 label_log_axis(axis)
         entries |= take_legend(ax) if gather else {}
     if entries:
-        widths = [sum(1 + (ord(letter) > 0x2E80) for letter in name) + 7 for name in entries]
+        widths = [width(name) + 7 for name in entries]
         columns = len(entries) if sum(widths) < 105 else max(100 // max(widths), 1)
         legend = figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
         plain(*legend.get_texts())

@@ -86,10 +86,9 @@ def test_a_styled_table_keeps_its_caption_and_colours(tmp_path):
     assert all("ffff00" in text and "ff0000" in text.lower() for text in (html, typst, word))
 
 
-def test_a_wide_table_is_cut_into_parts_that_keep_the_row_names(tmp_path):
-    frame = pd.DataFrame(
-        1234.56789, index=["first", "last"], columns=[f"a_long_name_{n}" for n in range(13)]
-    )
+@pytest.mark.parametrize("name", ["a_long_name_", "隐藏层单元较多时的平均测试错误率"])
+def test_a_wide_table_is_cut_into_parts_that_keep_the_row_names(tmp_path, name):
+    frame = pd.DataFrame(1.5, index=["first", "last"], columns=[f"{name}{n}" for n in range(11)])
     exported(tmp_path, shown({"text/html": frame.to_html()}))
     tables = docx.Document(tmp_path / "report.docx").tables
     assert len(tables) > 1 and all(table.cell(2, 0).text == "last" for table in tables)
