@@ -10,6 +10,7 @@ import nbformat
 from measuring import command, made_up, timed
 
 import bp_lab as lab
+from bp_lab.project import folder
 from bp_lab.show import theme
 from bp_lab.show.playground import Playground
 
@@ -50,9 +51,10 @@ def builds(root):
         (root / "lab.toml").write_text(text, "utf-8")
         yield row(label, ["report", "--fresh"], root)
     (root / "lab.toml").write_text(REQUIRED, "utf-8")
+    (root / folder.EXERCISE).touch()
     source = (root / "bp_core.py").read_text("utf-8")
     for own, label in [
-        ("(A[i] @ delta.mT) * (1 / N)", "… with a `backward` of your own"),
+        ("(A[i] @ delta.mT) * (1 / N)", "… as an exercise, with your own `backward`"),
         ("A[i] @ delta.T / N", "… with one that does not broadcast"),
     ]:
         (root / "bp_core.py").write_text(source.replace("A[i] @ delta.mT / N", own), "utf-8")

@@ -81,20 +81,26 @@ class Kernels:
         self.environment = core.environment(root) | {folder.VARIABLE: str(root)}
         self.environment |= {config.HANDOVER: s.to_toml()} if for_report else {}
         self.environment["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # an older ipykernel would warn
+        self.long_sweeps = s.data != "iris" or folder.is_exercise(root)  # its core may not stack
         self.managers: list[KernelManager] = []
         self.idle: Queue[KernelManager] = Queue()
         self.running: list[Runner] = []
         self.told: set[str] = set()
         self.threads = ThreadPoolExecutor(1)
 
+    def cores_each(self, count: int) -> int:
+        """For a kernel's workers. With long sweeps, one chapter outlasts the rest and needs more.
+
+        Short sweeps only lose by that, and many workers in each kernel would cost memory.
+        """
+        cores = os.cpu_count() or 1
+        return max(cores // count, min(cores, 4) if self.long_sweeps else 1)
+
     def start(self, count: int) -> None:
         """Start this many kernels, unless some have been started already."""
         if self.managers or not count:
             return
-        # The kernels share the cores, and each sweep's workers keep to their kernel's share.
-        self.environment.setdefault(
-            "LOKY_MAX_CPU_COUNT", str(max((os.cpu_count() or 1) // count, 1))
-        )
+        self.environment.setdefault("LOKY_MAX_CPU_COUNT", str(self.cores_each(count)))
         options: dict[str, Any] = {
             "kernel_spec_manager": KernelSpecManager(kernel_dirs=[]),  # not a user's own "python3"
             # A blocking client would wait for ever on a kernel that has died.

@@ -17,7 +17,7 @@ import pytest
 from conftest import bp_lab, pdf_text, small_lab, snapshot
 from PIL import Image
 
-from bp_lab import cli
+from bp_lab import Settings, cli
 from bp_lab.report import execute, publish
 
 MARKDOWN = r"""# Mine
@@ -248,3 +248,15 @@ def test_init_refuses_to_overwrite(tmp_path):
     (tmp_path / "bp_core.py").write_text("mine", "utf-8")
     assert "already exists" in bp_lab("init", ".", cwd=tmp_path, status=1)
     assert snapshot(tmp_path) == {"bp_core.py": b"mine"}
+
+
+@pytest.mark.parametrize("cores, short, long", [(1, 1, 1), (2, 1, 2), (4, 2, 4), (16, 8, 8)])
+def test_kernels_overlap_on_few_cores_if_sweeps_are_long(tmp_path, monkeypatch, cores, short, long):
+    def share(**settings):
+        return execute.Kernels(tmp_path, Settings(**settings)).cores_each(2)
+
+    monkeypatch.setattr("os.cpu_count", lambda: cores)
+    (tmp_path / "bp_core.py").touch()
+    assert (share(), share(data="digits")) == (short, long)
+    (tmp_path / "EXERCISE.md").touch()
+    assert share() == long
