@@ -24,10 +24,10 @@ def note(event: str, arguments: tuple[Any, ...]) -> None:
 
 def own_modules(root: Path) -> dict[str, Path]:
     """The student's helper modules and packages that are loaded, by name."""
-    found = {}
+    found, places = {}, (str(root), str(root / "notebooks"))
     for name, module in list(sys.modules.items()):
         file, top = str(getattr(module, "__dict__", {}).get("__file__")), name.partition(".")[0]
-        homes = tuple(f"{place}{os.sep}{top}" for place in (root, f"{root}{os.sep}notebooks"))
+        homes = tuple(f"{place}{os.sep}{top}{end}" for place in places for end in (".py", os.sep))
         if file.startswith(homes) and top not in ("bp_core", "bp_lab"):
             found[name] = Path(file)
     return found
