@@ -13,7 +13,7 @@ import nbformat
 from conftest import released
 
 from bp_lab.checking.steps import STEPS
-from bp_lab.language import editions
+from bp_lab.language import editions, releases
 from bp_lab.project import authorship, config, folder
 from bp_lab.starting.merging import texts
 
@@ -43,6 +43,7 @@ def current():
     paths = sorted(folder.shipped("notebooks").glob("*.ipynb"))
     source = folder.shipped("bp_core.py").read_text("utf-8")
     return described(source, {path.name: editions.load(path).cells for path in paths}) | {
+        "number": releases()[0]["number"] + 1,
         "format": config.FORMAT,
         "blanks": list(STEPS),
         "solution": {name: authorship.functions(source)[name] for name in STEPS},

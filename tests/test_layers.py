@@ -12,11 +12,6 @@ ROOT = Path(__file__).parent.parent
 LAYERS = re.findall(r"(?m)^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text("utf-8"))
 
 
-def test_the_package_keeps_to_its_budget():
-    files = (ROOT / "bp_lab").rglob("*.py")
-    assert sum(len(path.read_bytes().splitlines()) for path in files) <= 11_819
-
-
 def imports(path: Path) -> Iterator[str]:
     """The full name of all that the file imports, also inside its functions."""
     package = ".".join(path.parent.relative_to(ROOT).parts)

@@ -22,7 +22,7 @@ def use(language: str) -> None:
 def releases() -> list[dict[str, Any]]:
     """What each earlier release supplied, the newest first."""
     files = sorted(Path(__file__).parent.with_name("releases").glob("*.json"), reverse=True)
-    return [json.loads(path.read_bytes()) for path in files]
+    return [json.loads(path.read_bytes()) | {"number": int(path.stem)} for path in files]
 
 
 @cache

@@ -322,7 +322,7 @@ def text_of(root: Path) -> str:
 def read(root: Path, **overrides: Any) -> Settings:
     """The folder's lab.toml, with the overrides applied and data files given by full path."""
     try:
-        stored = parse(text_of(root), folder.is_exercise(root) and not releases.of_core(root))
+        stored = parse(text_of(root), releases.seeds_by_student_number(root))
     except LabError as error:
         raise LabError("lab.toml: {}", error) from None
     stored = replace(stored, **anchored(vars(stored), root))

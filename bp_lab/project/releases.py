@@ -8,9 +8,10 @@ from typing import Any
 
 from bp_lab.errors import LabError
 from bp_lab.language import releases
-from bp_lab.project import authorship, core
+from bp_lab.project import authorship, core, folder
 
 OLDEST_THAT_RUNS = 2  # format
+FIRST_WITH_TEN_FUNCTIONS = 3  # release
 
 
 def of_notebook(name: str, texts: Iterable[str], todays: Collection[str]) -> Any:
@@ -24,12 +25,16 @@ def of_notebook(name: str, texts: Iterable[str], todays: Collection[str]) -> Any
     return max([None, *releases()], key=shared)
 
 
-def of_core(root: Path) -> Any:
-    """None for today's, and for a core that is missing or cannot be read."""
+def of_core(root: Path) -> dict[str, Any]:
+    """Today's release stands in for a core that is missing or cannot be read."""
     with suppress(OSError, SyntaxError):
-        found = authorship.release_of((root / core.FILE).read_bytes())
-        return None if found is authorship.supplied() else found
-    return None
+        return authorship.release_of((root / core.FILE).read_bytes())
+    return authorship.supplied()
+
+
+def seeds_by_student_number(root: Path) -> bool:
+    """Whether the lab is an exercise whose seed, unless it is set, is the student number."""
+    return folder.is_exercise(root) and of_core(root)["number"] >= FIRST_WITH_TEN_FUNCTIONS
 
 
 def require_current(root: Path, notebooks: bool = True) -> None:

@@ -75,12 +75,18 @@ def planned(root: Path) -> Plan:
                 plan_own(plan, name, notebook)
         elif not is_kept(name, found, origins) and not (old_core and name == INTRODUCTION):
             plan_notebook(plan, name, notebook, origins[name])
-    released = {name for release in releases() for name in release["notebooks"]}
-    for name in authorship.supplied()["notebooks"].keys() - released - found.keys():
+    for name in added_since(origins) - found.keys():
         plan.files[f"notebooks/{name}"] = plan.todays[f"notebooks/{name}"]
     if unmarked:  # last, so that the mark means that all is done
         plan.files["lab.toml"] = f"format = {config.FORMAT}\n\n{settings}"
     return plan
+
+
+def added_since(origins: dict[str, Any]) -> set[str]:
+    """Today's notebooks that the lab's release lacked. One that the student deleted stays away."""
+    old_releases = [release for release in origins.values() if release]
+    oldest = min(old_releases, key=lambda release: release["number"], default=releases()[0])
+    return authorship.supplied()["notebooks"].keys() - oldest["notebooks"].keys()
 
 
 def origin(plan: Plan, name: str, notebook: Any) -> Any:

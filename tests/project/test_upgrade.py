@@ -20,6 +20,7 @@ from bp_lab.starting.upgrading import upgrade
 
 EDITIONS = [(1, "en"), (1, "zh"), (2, "en"), (2, "zh")]
 EDITIONS += [(2, "en", "--exercise"), (2, "zh", "--exercise")]
+EDITIONS += [(3, "en"), (3, "zh"), (3, "en", "--exercise"), (3, "zh", "--exercise")]
 
 
 def unpacked(root, *edition):
