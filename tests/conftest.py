@@ -15,7 +15,8 @@ from pypdf import PdfReader
 
 import bp_lab as lab
 from bp_lab import cli, language
-from bp_lab.project import folder
+from bp_lab.experiments import planning, running
+from bp_lab.project import core, folder
 from bp_lab.report.document.assembly import assemble
 from bp_lab.report.formats.exporters import WRITERS
 
@@ -130,3 +131,26 @@ def exported(root, *cells):
 def launch(playwright):
     quiet = ["--disable-background-networking", "--disable-component-update"]
     return playwright.chromium.launch(executable_path=BROWSER, args=quiet)
+
+
+@pytest.fixture
+def core_from(monkeypatch):
+    """Makes the core this source, as a saved edit would."""
+    bp = core.loaded()
+
+    def use(source):
+        Path("bp_core.py").write_text(source, "utf-8")
+        monkeypatch.setattr(bp, "__file__", str(Path("bp_core.py").resolve()))
+        core.refresh(always=True)
+
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield use
+    monkeypatch.undo()
+    core.refresh(always=True)
+
+
+@pytest.fixture(params=[1, 2], ids=["here", "in workers"])
+def cores(request, monkeypatch):
+    monkeypatch.setattr(running, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(planning, "STACK_VALUES", 6000)
+    monkeypatch.setattr(planning, "cores", lambda: request.param)

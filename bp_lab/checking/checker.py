@@ -1,65 +1,123 @@
 """bp-lab check: each function of the folder's core on its own, and then the core as a whole."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from bp_lab.checking import pace
 from bp_lab.checking.judging import agree, compared, judge
-from bp_lab.checking.steps import SHAPES, STEPS, activations, network, numbers, solution
+from bp_lab.checking.steps import SHAPES, STEPS, activations, alone_in, network, numbers, solution
 from bp_lab.errors import LabError
 from bp_lab.language import _, later
-from bp_lab.project.trials import Blank, Wrong, attempt, loaded_core
+from bp_lab.project import core, trials, watchdog
+from bp_lab.project.trials import Blank, Wrong, attempt
 
-Results = dict[str, Wrong | None]  # what is wrong with each function, if anything
+Faults = dict[str, Wrong | None]  # what is wrong with each function, if anything
 NUDGE = 1e-6
 
 
-def results(bp: ModuleType, last: str | None = None) -> Results:
-    """A core that is laid out otherwise has only the result for "train"."""
-    found: Results = {}
+class Check(NamedTuple):
+    faults: Faults  # a core that is laid out otherwise has only "train"; one that fails, its file
+    slowness: str  # advice on a core that is right, but would make a build long
+
+    @property
+    def first_fault(self) -> Wrong | None:
+        return next(filter(None, self.faults.values()), None)
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return {name: verdict(fault) for name, fault in self.faults.items()}
+
+
+class Begun(NamedTuple):
+    """If nothing follows this, the function did not come to an end."""
+
+    name: str
+
+
+class Judged(NamedTuple):
+    name: str
+    fault: Wrong | None
+
+
+def checked(last: str | None = None) -> Check:
+    """Check the core as it is saved, up to the function called `last`."""
+    core.path(core.root())  # in a lab that has lost its core, this raises
+    faults: Faults = {}
+    while True:
+        outcome = watchdog.watched(progress, last, faults)
+        faults |= dict(item for item in outcome.items if isinstance(item, Judged))
+        if outcome.finished:
+            return Check(faults, "".join(item for item in outcome.items if isinstance(item, str)))
+
+        begun = [item.name for item in outcome.items if isinstance(item, Begun)]
+        stuck = begun[-1] if begun else core.FILE
+        faults[stuck] = trials.cut_short(outcome)
+        if stuck not in STEPS:
+            return Check(faults, "")
+
+
+def progress(last: str | None, known: Faults) -> Iterator[Begun | Judged | str]:
+    """What the watched process does. It ends with any advice on speed."""
+    began = time.perf_counter()
+    try:
+        bp = trials.load()
+    except Wrong as fault:
+        yield Judged(core.FILE, fault)
+        return
+    load_seconds = time.perf_counter() - began
+
+    faults = dict(known)
+    for name, test in tests(bp, last).items():
+        needless = name == "train" and any(faults.values())
+        if name not in faults and not needless:
+            yield Begun(name)
+            faults[name] = fault_in(test)
+            yield Judged(name, faults[name])
+
+    if last is None and not any(faults.values()):
+        with suppress(LabError):  # a build will tell of that
+            yield pace.advice(bp, load_seconds)
+
+
+def tests(bp: ModuleType, last: str | None = None) -> dict[str, Callable[[], None]]:
+    """By name and in order. Each raises Wrong if it fails."""
+    found: dict[str, Callable[[], None]] = {}
     if all(hasattr(bp, name) for name in STEPS):
         for name in STEPS:
-            found[name] = on_its_own(bp, name)
+            found[name] = partial(judge_alone, bp, name)
             if name == last:
                 return found
-    if not any(found.values()):
-        try:
-            judge_training(bp)
-            judge_gradients(bp)
-        except Wrong as fault:
-            return found | {"train": fault}
-        found["train"] = None
-    return found
+    return found | {"train": partial(judge_whole, bp)}
 
 
-def on_its_own(bp: ModuleType, name: str) -> Wrong | None:
-    """While it is judged, the functions that it calls are the supplied ones."""
-    own = {step: getattr(bp, step) for step in STEPS}
-    vars(bp).update({step: getattr(solution(), step) for step in STEPS if step != name})
+def fault_in(test: Callable[[], None]) -> Wrong | None:
     try:
-        judge(name, own[name])
+        test()
     except Wrong as fault:
         return fault
-    finally:
-        vars(bp).update(own)
     return None
 
 
+def judge_alone(bp: ModuleType, name: str) -> None:
+    with alone_in(bp, name) as function:
+        judge(name, function)
+
+
+def judge_whole(bp: ModuleType) -> None:
+    judge_training(bp)
+    judge_gradients(bp)
+
+
 def verdict(fault: Wrong | None) -> str:
-    wrong = later("blank") if isinstance(fault, Blank) else later("wrong")
-    return wrong if fault else later("right")
-
-
-def verdicts() -> tuple[dict[str, str], Wrong | None]:
-    """Of the folder's core, with the first fault."""
-    try:
-        found = results(loaded_core())
-    except Wrong as fault:
-        found = {"bp_core.py": fault}
-    first = next(filter(None, found.values()), None)
-    return {name: verdict(fault) for name, fault in found.items()}, first
+    if fault is None:
+        return later("right")
+    return later("blank") if isinstance(fault, Blank) else later("wrong")
 
 
 def require_step(name: str) -> None:
@@ -71,13 +129,18 @@ def lines(last: str | None = None) -> Iterator[str]:
     """Each function's result. Then it raises for the one asked about, or else the first wrong."""
     if last:
         require_step(last)
-    found = results(loaded_core(), last)
-    for name, fault in found.items():
-        yield _("{verdict}: {name}").format(verdict=_(verdict(fault)), name=name)
-    if fault := found.get(last or "") or next(filter(None, found.values()), None):
+    check = checked(last)
+    for name, word in check.verdicts.items():
+        if name != core.FILE:
+            yield _("{verdict}: {name}").format(verdict=_(word), name=name)
+
+    fault = check.faults.get(last or "") or check.first_fault
+    if fault:
         raise fault
     if last is None:
         yield _("The core is right.")
+    if check.slowness:
+        yield check.slowness
 
 
 def trained(bp: ModuleType, W: list, b: list, X: Any, T: Any, kinds: dict, **config: Any) -> Any:

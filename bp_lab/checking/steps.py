@@ -1,11 +1,12 @@
 """The steps of the exercise, as steps.toml describes them, and the tiny examples that test each."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,17 @@ def solution() -> SimpleNamespace:
     names: dict[str, Any] = {"np": np, "Array": Any, "Any": Any, "Callable": Any}
     exec("\n".join(authorship.supplied()["solution"].values()), names)
     return SimpleNamespace(**names)
+
+
+@contextmanager
+def alone_in(bp: ModuleType, name: str) -> Iterator[Callable]:
+    """The student's function of this name, while those that it calls are the supplied ones."""
+    own = {step: getattr(bp, step) for step in STEPS}
+    vars(bp).update({step: getattr(solution(), step) for step in STEPS if step != name})
+    try:
+        yield own[name]
+    finally:
+        vars(bp).update(own)
 
 
 def numbers(shape: Any, seed: int) -> np.ndarray:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from bp_lab.errors import LabError, suggestion
 from bp_lab.language import _
-from bp_lab.project import core
 from bp_lab.project.config import IN_CODE, Settings, check, output_of
 
 Case = dict[str, Any]  # a value for every setting
@@ -68,24 +67,3 @@ def settled(case: Case) -> Case:
     case["output"] = output_of(case["activation"], case["output"] or None)
     check(case, IN_CODE)
     return case
-
-
-def training(case: Case) -> Case:
-    """The fields of a bp.Config. What is not set has the core's default."""
-    values = {name: case[name] for name in TRAINING if case.get(name) or name == "epochs"}
-    if case["schedule"] == "constant":
-        del values["schedule"]
-    elif isinstance(case["schedule"], str):
-        values["schedule"] = getattr(core.loaded(), case["schedule"])
-    config = core.loaded().Config(**values)
-    return {name: getattr(config, name) for name in TRAINING}
-
-
-def kinds(case: Case) -> dict[str, str]:
-    return {"activation": case["activation"], "output": case["output"]}
-
-
-def random_network(case: Case, inputs: int, outputs: int, seed: Any) -> Any:
-    bp = core.loaded()
-    with core.explained():
-        return bp.Network.random(inputs, case["hidden"], outputs, seed=seed, **kinds(case))

@@ -12,13 +12,14 @@ from sklearn.utils import check_random_state, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-import bp_core as bp
 from bp_lab.data.coding import codes, lowest, shares
 from bp_lab.data.scaling import scaler
 from bp_lab.errors import LabError
-from bp_lab.experiments.cases import kinds, random_network, settled, training
-from bp_lab.experiments.jobs import Job, Samples, error_and_brier
-from bp_lab.experiments.workers import Load, train_all
+from bp_lab.experiments.cases import settled
+from bp_lab.experiments.jobs import Job, Run, Samples, alone, error_and_brier, network
+from bp_lab.experiments.planning import Group, Load
+from bp_lab.experiments.recipes import recipe, run_settings
+from bp_lab.experiments.running import train_all
 from bp_lab.language import _
 
 SCALINGS = "whiten", "zscore"
@@ -80,11 +81,15 @@ class BPClassifier(ClassifierMixin, BaseEstimator):
         case = self.case()
         self.scaler_, self.low_ = scaler(self.scaling).fit(X, y), lowest(case["output"])
         weights, shuffle = check_random_state(self.random_state).randint(2**31 - 1, size=2)
-        net = random_network(case, X.shape[1], len(self.classes_), weights)
-        T = codes("one_hot", len(self.classes_), case["output"])[y]
-        fit = bp.train(net, self.scaler_.transform(X), T, bp.Config(**training(case)), seed=shuffle)
-        self.network_, self.loss_curve_, self.accuracy_curve_ = fit.network, fit.loss, fit.accuracy
-        self.n_iter_, self.stopped_ = fit.epochs, fit.stopped
+        run = Run(weights, shuffle, run_settings(case))
+        table = codes("one_hot", len(self.classes_), case["output"])
+        samples = Samples(self.scaler_.transform(X)[np.newaxis], y[np.newaxis])
+        job = Job(recipe(case), [run], table, samples)
+        result = alone(job, 0)
+
+        self.network_ = network(result.layers, **job.recipe.kinds)
+        self.loss_curve_, self.accuracy_curve_ = result.loss, result.accuracy
+        self.n_iter_, self.stopped_ = len(result.loss) - 1, result.stopped
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -153,16 +158,15 @@ def search(
         scaled[scaling, k] = fitted.transform(X[np.r_[kept[k], held_out[k]]]).astype(np.float32)
     grid, size = list(product(SCALINGS, PENALTIES, range(count))), kept.shape[1]
     case = model.case() | {"epochs": max(LENGTHS)}
-    start = random_network(case, X.shape[1], len(table), model.random_state).layers
+    shared = recipe(case)
 
     def job(rows: np.ndarray) -> Job:
         scalings, penalties, ks = map(list, zip(*(grid[row] for row in rows), strict=True))
         inputs = np.stack([scaled[key] for key in zip(scalings, ks, strict=True)])
+        settings = [run_settings(case | {"weight_decay": penalty / size}) for penalty in penalties]
         return Job(
-            kinds=kinds(case),
-            starts=[start] * len(rows),
-            configs=[training(case | {"weight_decay": penalty / size}) for penalty in penalties],
-            seeds=[0] * len(rows),
+            recipe=shared,
+            runs=[Run(model.random_state, shuffle=0, settings=own) for own in settings],
             table=table,
             samples=Samples(inputs[:, :size], y[kept[ks]]),
             held_out=[Samples(inputs[:, size:], y[held_out[ks]])],
@@ -170,12 +174,10 @@ def search(
             snapshots=LENGTHS,
         )
 
-    load = Load(size, X.shape[1], case["hidden"] + len(table), max(LENGTHS))
-    pieces = load.pieces(len(grid), own_data=True)
-    found = train_all(map(job, pieces), [(load, len(rows)) for rows in pieces])
-    scores = np.empty((len(grid), len(LENGTHS), 2))
-    for rows, results in zip(pieces, found, strict=True):
-        scores[rows] = [result.scores[:-1, 0] for result in results]
+    units = case["hidden"] + len(table)
+    load = Load(size, X.shape[1], units, max(LENGTHS), has_own_data=True)
+    (results,) = train_all([Group(shared, load, len(grid), job)])
+    scores = np.array([result.scores[:-1, 0] for result in results])
     error, brier = scores.reshape(-1, count, len(LENGTHS), 2).mean(axis=1).reshape(-1, 2).T
     candidates = product(SCALINGS, PENALTIES, LENGTHS)
     listed = pd.DataFrame(candidates, columns=["scaling", "penalty", "epochs"])

@@ -3,15 +3,20 @@
 A worker imports this file, so it imports little, and no core.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bp_lab.data.coding import classes_of, shares
-from bp_lab.project import core
+from bp_lab.project import copies, core
 
 Layers = list[tuple[np.ndarray, np.ndarray]]  # each layer's W and b
+Seed = int | np.random.SeedSequence
+Network = Any  # of the student's core
 
 
 class Samples(NamedTuple):
@@ -21,21 +26,69 @@ class Samples(NamedTuple):
     y: np.ndarray
 
     def of(self, row: int) -> "Samples":
-        return Samples(self.X[row % len(self.X)], self.y[row % len(self.X)])
+        own = row if len(self.X) > 1 else 0
+        return Samples(self.X[own], self.y[own])
+
+
+class Run(NamedTuple):
+    """What is one network's own."""
+
+    weights: Seed
+    shuffle: Seed
+    settings: dict[str, Any]  # the arguments of bp.Config that are not functions
+
+
+class Code(NamedTuple):
+    """A copy of the core, and of the functions that the settings name."""
+
+    bp: ModuleType
+    functions: dict[str, Callable]  # by their settings, such as "schedule"
+
+    def config(self, run: Run, **changes: Any) -> Any:
+        return self.bp.Config(**run.settings | self.functions | changes)
+
+
+class Recipe(NamedTuple):
+    """What the networks of a job have in common."""
+
+    parcel: copies.Parcel
+    obstacle: str  # why the code is not known to be plain; empty if it is
+    hidden: int | tuple[int, ...]
+    kinds: dict[str, str]  # the activation and the output
+    init: str
+
+    @contextmanager
+    def opened(self) -> Iterator[Code]:
+        """Plain code remembers nothing, so one copy of it can serve every run."""
+        if self.obstacle:
+            with copies.fresh(self.parcel) as (bp, functions):
+                yield Code(bp, functions)
+        else:
+            yield Code(*copies.lasting(self.parcel))
+
+
+def error_and_loss(outputs: np.ndarray, y: np.ndarray, table: np.ndarray) -> list[np.ndarray]:
+    """The share of wrong answers, and the mean squared error."""
+    error = (classes_of(outputs, table) != y).mean(axis=-1)
+    squares = np.square(outputs - table[y]).sum(axis=(-2, -1))
+    return [error, squares / 2 / y.shape[-1]]
+
+
+def error_and_brier(outputs: np.ndarray, y: np.ndarray, table: np.ndarray) -> list[np.ndarray]:
+    probabilities = shares(outputs)
+    error = (probabilities.argmax(axis=-1) != y).mean(axis=-1)
+    return [error, np.square(probabilities - table[y]).sum(axis=-1).mean(axis=-1)]
 
 
 class Job(NamedTuple):
-    kinds: dict[str, str]  # the activation and the output
-    starts: Sequence[Layers]  # for each network
-    configs: Sequence[dict[str, Any]]  # likewise, the arguments of bp.Config
-    seeds: Sequence[Any]  # likewise, for shuffling
+    recipe: Recipe
+    runs: Sequence[Run]
     table: np.ndarray  # each class's target
     samples: Samples
-    held_out: Sequence[Samples]
-    score: Callable  # (outputs, y, table) -> two figures for each network
-    snapshots: Sequence[int] = ()
-    supplied: frozenset[str] = frozenset()  # of "train" and "schedule", those that are ours
-    replay: bool = False  # whether an epoch is small enough to record
+    held_out: Sequence[Samples] = ()
+    score: Callable = error_and_loss  # (outputs, y, table) -> two figures for each network
+    snapshots: Sequence[int] = ()  # the epochs at which the held-out samples are scored, in order
+    keeps_weights: bool = False  # whether the weights at those epochs are wanted too
 
 
 class Trained(NamedTuple):
@@ -47,54 +100,62 @@ class Trained(NamedTuple):
     rate: np.ndarray
     stopped: str
     scores: np.ndarray  # the snapshots and then the end x held-out sets x figures
+    snapshots: Sequence[Layers] = ()  # if the job keeps weights
 
 
-def error_and_loss(outputs: np.ndarray, y: np.ndarray, table: np.ndarray) -> list[np.ndarray]:
-    """The share of wrong answers, and the mean squared error."""
-    squares = np.square(outputs - table[y]).sum(axis=(-2, -1))
-    return [(classes_of(outputs, table) != y).mean(axis=-1), squares / 2 / y.shape[-1]]
-
-
-def error_and_brier(outputs: np.ndarray, y: np.ndarray, table: np.ndarray) -> list[np.ndarray]:
-    P = shares(outputs)
-    return [(P.argmax(axis=-1) != y).mean(axis=-1), np.square(P - table[y]).sum(axis=-1).mean(-1)]
-
-
-def network(layers: Layers, **kinds: Any) -> Any:
-    weights: dict[str, Any] = {}
+def network(layers: Layers, bp: ModuleType | None = None, **kinds: str) -> Network:
+    weights = {}
     for number, (W, b) in enumerate(layers, 1):
         weights |= {f"W{number}": W, f"b{number}": b}
-    return core.loaded().Network(**weights, **kinds)
+    return (bp or core.loaded()).Network(**weights, **kinds)
 
 
 def sizes_of(layers: Layers) -> list[int]:
-    return [len(layers[0][0]), *(len(b) for _W, b in layers)]
+    first_weights, _biases = layers[0]
+    return [len(first_weights), *(len(b) for _W, b in layers)]
 
 
-def own_config(job: Job, row: int) -> dict[str, Any]:
-    """A student's schedule may keep a memory, which no other run must see."""
-    config = job.configs[row]
-    if "schedule" in job.supplied:
-        return config
-    return config | {"schedule": core.copied(config["schedule"])}
+def starting_network(job: Job, code: Code, seed: Seed) -> Network:
+    recipe = job.recipe
+    inputs, outputs = job.samples.X.shape[-1], job.table.shape[1]
+    net = code.bp.Network.random(inputs, recipe.hidden, outputs, seed=seed, **recipe.kinds)
+    if recipe.init == "uniform":
+        return net
+
+    rng = np.random.default_rng(seed)
+    layers = [(rng.normal(0, 0.01, W.shape), rng.normal(0, 0.01, b.shape)) for W, b in net.layers]
+    return network(layers, code.bp, **recipe.kinds)
 
 
-def alone(job: Job, row: int, tell: Callable[[float], None]) -> Trained:
-    bp, config = core.loaded(), own_config(job, row)
+def alone(job: Job, row: int) -> Trained:
+    """One call of `bp.train`, which starts from the code as it was loaded."""
+    # The student's code may change what it is given, and no other run must see that.
+    run = deepcopy(job.runs[row])
+    X, y = deepcopy(job.samples.of(row))
+    T = job.table[y].astype(X.dtype)
 
-    def schedule(epoch: Any) -> Any:
-        tell((row + epoch.number / config["epochs"]) / len(job.starts))
-        return config["schedule"](epoch)
+    with job.recipe.opened() as code, core.explained(), np.errstate(all="ignore"):
+        start = starting_network(job, code, run.weights)
+        config = code.config(run)
+        fit = code.bp.train(start, X, T, config, seed=run.shuffle, snapshots=job.snapshots)
 
-    X, y = job.samples.of(row)
-    net, T = network(job.starts[row], **job.kinds), job.table[y].astype(X.dtype)
-    with core.explained(), np.errstate(all="ignore"):
-        settings = bp.Config(**config | {"schedule": schedule})
-        fit = bp.train(net, X, T, settings, seed=job.seeds[row], snapshots=job.snapshots)
-        held_out = [samples.of(row) for samples in job.held_out]
-        scores = [
-            [job.score(net.outputs(X), y, job.table) for X, y in held_out]
-            for net in [*(fit.snapshots[number] for number in job.snapshots), fit.network]
-        ]
-    loss, accuracy, rate = map(np.asarray, (fit.loss, fit.accuracy, fit.rate))
-    return Trained(fit.network.layers, loss, accuracy, rate, fit.stopped, np.array(scores))
+        snapshots = [fit.snapshots[number] for number in job.snapshots]
+        at_the_end = held_out_scores(job, row, fit.network)
+        on_the_way = [held_out_scores(job, row, net) for net in snapshots]
+        return Trained(
+            fit.network.layers,
+            np.asarray(fit.loss),
+            np.asarray(fit.accuracy),
+            np.asarray(fit.rate),
+            fit.stopped,
+            scores=np.array([*on_the_way, at_the_end]),
+            snapshots=[net.layers for net in snapshots] if job.keeps_weights else (),
+        )
+
+
+def held_out_scores(job: Job, row: int, net: Network) -> list:
+    scores = []
+    for samples in job.held_out:
+        X, y = samples.of(row)
+        scores.append(job.score(net.outputs(X.copy()), y, job.table))
+    return scores

@@ -1,9 +1,9 @@
 """Experiments: every combination of some settings, several runs each, trained in stacks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import chain, product
 from typing import Any
 
@@ -15,22 +15,25 @@ from bp_lab.data.loading import described
 from bp_lab.data.splitting import Cut, Split, prepare, stream
 from bp_lab.data.table import Data
 from bp_lab.errors import LabError
-from bp_lab.experiments.cases import (
-    TRAINING,
-    Case,
-    baseline,
-    combinations,
-    kinds,
-    random_network,
-    training,
-)
-from bp_lab.experiments.jobs import Job, Layers, Samples, Trained, error_and_loss, sizes_of
-from bp_lab.experiments.stacking import PER_RUN
+from bp_lab.experiments.cases import TRAINING, Case, baseline, combinations
+from bp_lab.experiments.jobs import Job, Recipe, Run, Samples, Trained, sizes_of
+from bp_lab.experiments.planning import Group, Load, refuse_if_huge
+from bp_lab.experiments.recipes import recipe, run_settings
+from bp_lab.experiments.running import train_all
 from bp_lab.experiments.study import Study
-from bp_lab.experiments.workers import Load, refuse_if_huge, train_all
 from bp_lab.project.config import IN_CODE, Settings, check, settings, whole
 
 SPLIT_MEMORY = 2e8  # bytes of prepared splits kept for reuse
+WATCHED_EPOCHS = 80
+MAY_DIFFER_IN_A_STACK = {
+    "rate",
+    "hidden_rate",
+    "momentum",
+    "weight_decay",
+    "goal",
+    "tolerance",
+    "seed",
+}
 
 
 @dataclass(eq=False)
@@ -71,15 +74,16 @@ def sweep(
         own = run if case["resplit"] or folds else None
         cut = Cut(case["seed"], own, case["scaling"], folds, validation)
         members.append(Member(shown, case, run, cut))
-    splits = splitter(data, s, dtype)
-    pieces, plan = zip(*stacks(members, splits, len(data.classes)), strict=True)
-    if not any(case["goal"] or case["tolerance"] for _shown, case in cases):
-        refuse_if_huge(plan)
+
     longest = max(case["epochs"] for _shown, case in cases)
-    epochs = np.unique(np.geomspace(1, max(longest, 1), 80).round().astype(int)).tolist()
-    watched = [0, *epochs] if watch or validation else []
-    jobs = (job(piece, splits, len(data.classes), watched) for piece in pieces)
-    found = dict(zip(chain(*pieces), chain(*train_all(jobs, plan)), strict=True))
+    watched = watched_epochs(longest) if watch or validation else []
+    splits = splitter(data, s, dtype)
+    teams = alike(members, splits)
+    groups = [group_of(team, splits, len(data.classes), watched) for team in teams]
+    if not any(case["goal"] or case["tolerance"] for _shown, case in cases):
+        refuse_if_huge(groups)
+
+    found = dict(zip(chain(*teams), chain(*train_all(groups)), strict=True))
     results = [found[member] for member in members]
     keys = pd.DataFrame([m.shown | {"run": m.run} for m in members])
     ran = pd.DataFrame([as_run(m.case, found[m], data, folds, validation) for m in members])
@@ -132,54 +136,65 @@ def splitter(data: Data, s: Settings, dtype: str) -> Callable[[Cut], Split]:
     return lru_cache(max(int(SPLIT_MEMORY // size), 1))(lambda cut: prepare(data, s, cut, dtype))
 
 
-def stacks(
-    members: list[Member], splits: Callable[[Cut], Split], classes: int
-) -> Iterator[tuple[list[Member], tuple[Load, int]]]:
-    """The runs that can train together, each stack with its size."""
+def watched_epochs(longest: int) -> list[int]:
+    spaced = np.geomspace(1, max(longest, 1), WATCHED_EPOCHS)
+    return [0, *np.unique(spaced.round().astype(int)).tolist()]
+
+
+def alike(members: list[Member], splits: Callable[[Cut], Split]) -> list[list[Member]]:
+    """The runs, gathered into those that could share a stack."""
     # Splits can differ in width: a rare text value gets an input only where it is in training.
     shapes = {cut: splits(cut).shape for cut in dict.fromkeys(m.cut for m in members)}
-    groups = defaultdict(list)
-    for m in members:
-        # These may differ in a stack, so long as the core takes the same branches.
-        branches = [bool(m.case[name]) for name in PER_RUN if name != "momentum"]
-        shared = [value for name, value in m.case.items() if name not in (*PER_RUN, "seed")]
-        groups[shapes[m.cut], *branches, *shared].append(m)
-    for group in groups.values():
-        case, (samples, inputs, *_held_out) = group[0].case, shapes[group[0].cut]
-        units = int(np.sum(case["hidden"])) + classes
-        load = Load(samples, inputs, units, case["epochs"], case["batch_size"])
-        for rows in load.pieces(len(group), own_data=len({m.cut for m in group}) > 1):
-            yield [group[row] for row in rows], (load, len(rows))
+    teams = defaultdict(list)
+    for member in members:
+        case = member.case
+        shared = [value for name, value in case.items() if name not in MAY_DIFFER_IN_A_STACK]
+        teams[shapes[member.cut], *shared].append(member)
+    return list(teams.values())
 
 
-def job(piece: list[Member], splits: Callable, classes: int, watched: list[int]) -> Job:
-    case, own = piece[0].case, [splits(member.cut) for member in piece]
+def group_of(
+    team: list[Member], splits: Callable[[Cut], Split], classes: int, watched: list[int]
+) -> Group:
+    case = team[0].case
+    samples, inputs = splits(team[0].cut).X_train.shape
+    units = int(np.sum(case["hidden"])) + classes
+    has_own_data = len({member.cut for member in team}) > 1
+    load = Load(samples, inputs, units, case["epochs"], case["batch_size"], has_own_data)
+
+    shared = recipe(case)
     table = codes(case["code"], classes, case["output"])
+    return Group(shared, load, len(team), partial(job, team, shared, table, splits, watched))
 
-    @cache
-    def start(seed: int, run: int) -> Layers:
-        source = stream(seed, run, "weights")
-        layers = random_network(case, own[0].X_train.shape[1], table.shape[1], source).layers
-        if case["init"] == "uniform":
-            return layers
-        rng = np.random.default_rng(source)
-        return [(rng.normal(0, 0.01, W.shape), rng.normal(0, 0.01, b.shape)) for W, b in layers]
+
+def job(
+    team: list[Member],
+    shared: Recipe,
+    table: np.ndarray,
+    splits: Callable[[Cut], Split],
+    watched: list[int],
+    rows: np.ndarray,
+) -> Job:
+    members = [team[row] for row in rows]
+    seed_for = cache(stream)  # a stack draws the weights only once for each seed
+    runs = [
+        Run(
+            weights=seed_for(member.case["seed"], member.run, "weights"),
+            shuffle=seed_for(member.case["seed"], member.run, "shuffle"),
+            settings=run_settings(member.case),
+        )
+        for member in members
+    ]
+
+    cuts = [member.cut for member in members]
+    own_splits = [splits(cut) for cut in (cuts if len(set(cuts)) > 1 else cuts[:1])]
 
     def samples(part: str) -> Samples:
-        distinct = own[:1] if all(split is own[0] for split in own) else own
-        X, y = ([getattr(split, f"{name}_{part}") for split in distinct] for name in "Xy")
-        return Samples(np.stack(X), np.stack(y))
+        X = np.stack([getattr(split, f"X_{part}") for split in own_splits])
+        y = np.stack([getattr(split, f"y_{part}") for split in own_splits])
+        return Samples(X, y)
 
-    return Job(
-        kinds=kinds(case),
-        starts=[start(m.case["seed"], m.run) for m in piece],
-        configs=[training(m.case) for m in piece],
-        seeds=[
-            stream(m.case["seed"], m.run, "shuffle") if case["batch_size"] else 0 for m in piece
-        ],
-        table=table,
-        samples=samples("train"),
-        held_out=[samples(part) for part in ("test", "validation") if len(getattr(own[0], part))],
-        score=error_and_loss,
-        snapshots=watched,
-    )
+    held_out = [samples("test")]
+    if len(own_splits[0].validation):
+        held_out.append(samples("validation"))
+    return Job(shared, runs, table, samples("train"), held_out, snapshots=watched)

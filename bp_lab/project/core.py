@@ -1,32 +1,42 @@
 """Whose bp_core.py runs. Nothing else in bp-lab decides that.
 
 In this process, an import hook reads the lab folder's file and the helpers that it imports, and
-reads them again once they change. A worker process is sent the code that this process has.
+reads them again once they change. Sweeps train with `copies` of the code that this process has.
 """
 
 import importlib
 import linecache
 import os
-import pickle
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import decode_source, spec_from_file_location
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple, TypeGuard
 
 from bp_lab.errors import LabError
 from bp_lab.language import _
-from bp_lab.project import authorship, folder
+from bp_lab.project import folder
 
 NAME, FILE = "bp_core", "bp_core.py"
 LIBRARIES = sysconfig.get_path("stdlib"), f"{folder.PACKAGE}{os.sep}", "<"  # as in <string>
 LOADED: dict[str, tuple[Path, bytes]] = {}  # the core and the helpers by name: file and source
+
+
+class AsLoaded(NamedTuple):
+    """A module just after the core had run, by which `changes` tells what has been set since."""
+
+    module: ModuleType
+    source: bytes
+    names: dict[str, Any]
+    contents: dict[str, dict]  # for each name, what its value held
+
+
+AS_LOADED: dict[str, AsLoaded] = {}  # the core, and the helpers that it imports
 
 
 def path(root: Path) -> Path:
@@ -44,6 +54,12 @@ def is_own(file: str) -> bool:
     """Whether this code is the student's, and not Python's or a package's."""
     installed = file.startswith(LIBRARIES) or f"-packages{os.sep}" in file
     return file.endswith(FILE) or not installed
+
+
+def is_own_function(value: object) -> TypeGuard[FunctionType]:
+    if not isinstance(value, FunctionType):
+        return False
+    return value.__module__ == "__main__" or is_own(value.__code__.co_filename)
 
 
 class Loader(SourceFileLoader):
@@ -71,6 +87,11 @@ class CoreLoader(Loader):
         names["__source__"] = None  # if this fails, `refresh` tries again
         super().exec_module(module)
         names["__source__"] = LOADED[NAME][1]
+
+        AS_LOADED.clear()
+        for name, (_file, source) in LOADED.items():
+            if name in sys.modules:  # not one that failed, inside a `try`
+                AS_LOADED[name] = as_loaded(sys.modules[name], source)
 
 
 class Importer:
@@ -102,15 +123,24 @@ def install() -> None:
 
 def refresh(always: bool = False) -> None:
     """Run the core again if it or a helper has changed. The module stays the same object."""
+    if NAME in sys.modules and (always or not is_as_saved()):
+        importlib.reload(sys.modules[NAME])
+
+
+def is_as_saved() -> bool:
+    """Whether the core is loaded, and neither it nor a helper has changed since."""
+    if getattr(sys.modules.get(NAME), "__source__", None) is None:
+        return False
+    path(root())  # in a lab that has lost its core, this raises
+    files = [(folder.pinned(file), source) for file, source in LOADED.values()]
+    return all(file.is_file() and file.read_bytes() == source for file, source in files)
+
+
+def root() -> Path:
+    """The folder of the core that is loaded, or else of the one that would be."""
     module = sys.modules.get(NAME)
-    if module is None:
-        return
-    if getattr(module, "__source__", None) is not None and not always:
-        path(Path(str(module.__file__)).parent)  # in a lab that has lost its core, this raises
-        files = [(folder.pinned(file), source) for file, source in LOADED.values()]
-        if all(file.is_file() and file.read_bytes() == source for file, source in files):
-            return
-    importlib.reload(module)
+    is_ours = isinstance(getattr(module, "__loader__", None), CoreLoader)
+    return Path(str(module.__file__)).parent if module and is_ours else folder.current()
 
 
 def helpers() -> dict[str, str]:
@@ -151,50 +181,21 @@ def environment(root: Path) -> dict[str, str]:
     return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
 
 
-def parcel() -> bytes:
-    """The core as this process has it, even with a function swapped in by a cell."""
-    module = loaded()
-    return by_value({name: getattr(module, name) for name in defined(module)})
+def defined(module: ModuleType) -> dict[str, Any]:
+    return {name: value for name, value in vars(module).items() if not name.startswith("__")}
 
 
-def copied(function: Any) -> Any:
-    """A copy with its own copies of the globals that it uses, unless those cannot be copied."""
-    try:
-        return pickle.loads(by_value(function))
-    except (TypeError, pickle.PicklingError):
-        return function
+def contents(value: object) -> Mapping:
+    """What can be set inside a value: a dict's items, or an object's attributes."""
+    if isinstance(value, dict):
+        return value
+    return {} if isinstance(value, ModuleType) else getattr(value, "__dict__", {})
 
 
-def by_value(value: Any) -> bytes:
-    import cloudpickle
-
-    own = [sys.modules[name] for name in {NAME, *LOADED} if name in sys.modules]
-    for module in own:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return cloudpickle.dumps(value)
-    finally:
-        for module in own:
-            cloudpickle.unregister_pickle_by_value(module)
-
-
-@lru_cache(maxsize=1)
-def adopt(parcel: bytes) -> None:
-    """In a worker: make `bp_core` mean the core in this parcel."""
-    sys.modules[NAME] = ModuleType(NAME)
-    vars(sys.modules[NAME]).update(pickle.loads(parcel))
-
-
-def defined(module: ModuleType) -> list[str]:
-    return [name for name in vars(module) if not name.startswith("__")]
-
-
-def is_supplied(function: Any) -> bool:
-    """Whether this is a function of the core, with the code that bp-lab supplies today."""
-    code, module = getattr(function, "__code__", None), loaded()
-    if code is None or code.co_filename != module.__file__:
-        return False
-    return authorship.is_supplied(module.__source__, code.co_name)
+def as_loaded(module: ModuleType, source: bytes) -> AsLoaded:
+    names = defined(module)
+    inside = {name: dict(contents(value)) for name, value in names.items()}
+    return AsLoaded(module, source, names, inside)
 
 
 def still_blank(name: str) -> LabError:

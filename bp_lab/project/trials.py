@@ -7,7 +7,8 @@ import linecache
 import re
 import sys
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from traceback import FrameSummary
 from types import ModuleType
@@ -17,11 +18,10 @@ import numpy as np
 
 from bp_lab.errors import LabError
 from bp_lab.language import _
-from bp_lab.project import core
+from bp_lab.project import authorship, core, folder, watchdog
 from bp_lab.project.core import FILE, frames_in_core
 
 ADVICE = tomllib.loads(Path(__file__).with_name("advice.toml").read_text("utf-8"))
-MOST_STEPS = 400_000  # of bytecode; a call on the tiny examples takes a tenth, even with loops
 
 
 class Wrong(LabError):
@@ -40,49 +40,59 @@ class Raised(Wrong):
         self.advice = [_(text) for form, text in ADVICE.items() if re.search(form, complaint)][:1]
         super().__init__("{}", "\n".join([complaint, *self.advice]))
 
-
-class Endless(BaseException):
-    """Not an Exception, so that the student's own `except Exception` does not catch it."""
+    def __reduce__(self) -> tuple:
+        return Raised, (self.complaint,)
 
 
 def loaded_core() -> ModuleType:
-    return attempt(core.current, most_steps=25 * MOST_STEPS)  # the file may end with a trial run
+    """The core as it is saved. Lines of the student's own outside its functions are tried first."""
+    if not core.is_as_saved() and runs_own_lines():
+        outcome = watchdog.watched(quietly_load)
+        if not outcome.finished:
+            raise cut_short(outcome)
+    return load()
+
+
+def saved_source() -> bytes:
+    return folder.pinned(core.path(core.root())).read_bytes()
+
+
+def runs_own_lines() -> bool:
+    with suppress(SyntaxError):
+        return authorship.REST in authorship.changed(saved_source())
+    return False
+
+
+def load() -> ModuleType:
+    return attempt(core.current, seconds=watchdog.LOAD_SECONDS)
+
+
+def quietly_load() -> Iterator[None]:
+    with suppress(LabError), redirect_stdout(io.StringIO()):  # the real load will show all that
+        load()
+    yield
 
 
 def no_input(*_prompt: object) -> str:
     raise EOFError(_("nobody is there to type an answer. Take input() out."))
 
 
-def attempt(function: Callable, *arguments: Any, most_steps: int = MOST_STEPS) -> Any:
+def attempt(function: Callable, *arguments: Any, seconds: float = 0) -> Any:
     """The function's result. Whatever goes wrong in the core becomes a message with its line."""
-    steps, before = 0, (sys.gettrace(), builtins.input, sys.stdin)
-
-    def enter(frame: Any, _event: str, _value: Any) -> Callable | None:
-        frame.f_trace_opcodes = True  # a loop within one line starts no new line
-        return count if core.is_own(frame.f_code.co_filename) else None
-
-    def count(_frame: Any, _event: str, _value: Any) -> Callable:
-        nonlocal steps
-        steps += 1
-        if steps > most_steps:
-            raise Endless
-        return count
-
+    keyboard = builtins.input, sys.stdin
     builtins.input, sys.stdin = no_input, io.StringIO()
-    sys.settrace(enter)
     try:
-        with np.errstate(all="ignore"):
+        with watchdog.time_limit(seconds or watchdog.CALL_SECONDS), np.errstate(all="ignore"):
             return function(*arguments)
     except LabError:
         raise
     except SyntaxError as error:
         said = _("Python cannot read this: {reason}.").format(reason=error.msg)
         raise Raised(at(error.lineno, said, error.text)) from None
-    except (Exception, Endless, SystemExit) as error:
+    except (Exception, SystemExit) as error:
         raise explanation(error) from None
     finally:
-        tracer, builtins.input, sys.stdin = before
-        sys.settrace(tracer)
+        builtins.input, sys.stdin = keyboard
 
 
 def at(line: int | None, said: str, text: str | None = None) -> str:
@@ -100,13 +110,26 @@ def explanation(error: BaseException) -> Wrong:
         last = frames[-2]
     if isinstance(error, NotImplementedError):
         return unfinished(last)
-    if isinstance(error, Endless | RecursionError | MemoryError):
-        said = _("{name} does not come to an end. Look at the loop around this line.")
-        return Wrong(at(last.lineno, said.format(name=last.name), last.line))
+    if isinstance(error, RecursionError | MemoryError):
+        return endless(last.name, last.lineno, last.line)
     if last.name == "<module>" and isinstance(error, NameError):
         raised += _(" (is this line's indent missing?)")
     said = _("{name} stops with {error}").format(name=last.name, error=raised)
     return Raised(at(last.lineno, said, last.line))
+
+
+def endless(function: str, line: int | None, text: str | None) -> Wrong:
+    said = _("{name} does not come to an end. Look at the loop around this line.")
+    return Wrong(at(line, said.format(name=FILE if function == "<module>" else function), text))
+
+
+def cut_short(outcome: watchdog.Outcome) -> Wrong:
+    """Why a watched process did not finish."""
+    if outcome.stuck_at is None:
+        return Wrong("Python itself stopped while it ran bp_core.py.")
+    line, function = outcome.stuck_at
+    lines = saved_source().decode("utf-8-sig", "replace").splitlines()
+    return endless(function, line, "".join(lines[line - 1 : line]))
 
 
 def unfinished(frame: FrameSummary) -> Wrong:

@@ -34,13 +34,16 @@ def build(root: Path, s: Settings, out: Path, fresh: bool = False, solution: boo
     with one_state(root, s), workspace(out) as work:
         notebooks = {path: numbered(editions.read(path, s.language)) for path in paths}
         with supplied_core(root, notebooks) if solution else nullcontext():
-            verdicts, fault = checker.verdicts()
+            check = checker.checked()
+            verdicts, fault = check.verdicts, check.first_fault
             if fault and folder.is_exercise(root):
                 from bp_lab.report.export import write_incomplete
 
                 fault.add_note(write_incomplete(root, s, notebooks, verdicts, out))
             if fault:  # no result is printed from a wrong core
                 raise fault
+            if check.slowness:
+                print(check.slowness, flush=True)
             warning = _("Preview for the teacher, made with the supplied solution") * solution
             cache = reuse.Cache(root, s, fresh, solution)
             cover, data, used = run(root, s, notebooks, cache, warning)

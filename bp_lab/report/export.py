@@ -9,7 +9,7 @@ from nbformat import NotebookNode, v4
 
 from bp_lab.language import _
 from bp_lab.language.editions import tags
-from bp_lab.project import authorship, core, folder
+from bp_lab.project import authorship, core, folder, trials
 from bp_lab.project.config import Settings
 from bp_lab.report.document import answers, pandoc
 from bp_lab.report.document.assembly import assemble
@@ -55,6 +55,8 @@ def write_incomplete(
 ) -> str:
     """An exercise whose core is blank or wrong hands in no result, but all that was done."""
     source = folder.pinned(core.path(root)).read_text("utf-8-sig", "replace")
+    if core.FILE not in verdicts:
+        trials.load()  # so that the zip gets the helpers that it imports
     rows = [f"| `{name}` | {_(verdict)} |" for name, verdict in verdicts.items()]
     texts = [
         _("# The check"),

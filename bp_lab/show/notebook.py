@@ -48,7 +48,7 @@ def setup(language: str | None = None) -> config.Settings:
     if shell and not for_report():
         core.follow_edits(shell, trials.loaded_core)
         shell.set_custom_exc((NotImplementedError,), show_blank)
-        if checker.verdicts()[1]:
+        if checker.checked().first_fault:
             print(_("The core is not right yet, so no result can be trusted. Run lab.check()."))
     return s
 

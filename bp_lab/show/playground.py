@@ -20,7 +20,11 @@ from bp_lab.data.coding import codes, predict
 from bp_lab.data.loading import load_named, toy
 from bp_lab.data.splitting import split, stream
 from bp_lab.errors import LabError
-from bp_lab.experiments.cases import baseline, random_network, settled, training
+from bp_lab.experiments.cases import baseline, settled
+from bp_lab.experiments.jobs import Job, Network, Run, Samples, Trained, network
+from bp_lab.experiments.planning import Group, Load
+from bp_lab.experiments.recipes import recipe, run_settings
+from bp_lab.experiments.running import train_all
 from bp_lab.language import _
 from bp_lab.project import chapters, config, folder
 from bp_lab.show import theme
@@ -98,20 +102,27 @@ class Playground:
     def make_scene(self, data: str, momentum: float, **chosen: Any) -> "Scene":
         s, classes = replace(self.s, **chosen), self.data[data].classes
         plane = self.problem(data, s.seed)
-        case, X = settled(baseline(s) | {"momentum": momentum}), plane.split.X_train
-        net = random_network(case, X.shape[1], len(classes), stream(s.seed, 1, "weights"))
-        T = codes("one_hot", len(classes), case["output"])[plane.split.y_train]
-        stops = {*range(0, s.epochs, self.controls["epoch"].step), s.epochs}
-        shuffle, settings = stream(s.seed, 1, "shuffle"), bp.Config(**training(case))
-        fit = bp.train(net, X, T, settings, seed=shuffle, snapshots=stops)
-        return Scene(fit, plane, classes)
+        case = settled(baseline(s) | {"momentum": momentum})
+        stops = sorted({*range(0, s.epochs, self.controls["epoch"].step), s.epochs})
+
+        # It trains as a sweep does, so that even a chaotic run ends as it will in the report.
+        run = Run(stream(s.seed, 1, "weights"), stream(s.seed, 1, "shuffle"), run_settings(case))
+        table = codes("one_hot", len(classes), case["output"])
+        X, y = plane.split.X_train, plane.split.y_train
+        samples = Samples(X[np.newaxis], y[np.newaxis])
+        job = Job(recipe(case), [run], table, samples, snapshots=stops, keeps_weights=True)
+        load = Load(*X.shape, int(np.sum(s.hidden)) + len(classes), s.epochs, s.batch_size)
+        [[result]] = train_all([Group(job.recipe, load, 1, lambda _rows: job)])
+
+        networks = [network(layers, **job.recipe.kinds) for layers in result.snapshots]
+        return Scene(result, dict(zip(stops, networks, strict=True)), plane, classes)
 
     def redraw(self, dragging: bool = False) -> None:
         chosen = self.chosen()
         self.controls["momentum"].disabled = chosen["optimizer"] == "adam"
         asked = chosen.pop("epoch")
         scene = self.scene(**chosen)
-        epoch = min(scene.fit.snapshots, key=lambda stop: abs(stop - asked))
+        epoch = min(scene.networks, key=lambda stop: abs(stop - asked))
         self.picture.value = scene.at(epoch)
         text = self.offer(**chosen, epochs=epoch)
         self.lines.value = f'<pre style="line-height: 1.4">{escape(text)}</pre>'
@@ -125,8 +136,8 @@ class Playground:
             place = _('run 1 of "Momentum", in notebook 05')
         else:
             del values["momentum"]  # lab.toml's is for the repeat, and cannot be 0
-            printed = 2 in self.chapters
-            place = _("run 1 of the baseline, in notebook 02, which ignores momentum = {}")
+            printed = 3 in self.chapters
+            place = _("run 1 of the baseline, in notebook 03, which ignores momentum = {}")
             place = place.format(self.s.momentum)
         if not (printed and data == "lab" and values["epochs"]):
             return _("This run has no place in the report.")
@@ -181,8 +192,11 @@ def controls(s: config.Settings) -> dict[str, Any]:
 class Scene:
     """One run's figure. Only what changes with the epoch is drawn again, for a quick replay."""
 
-    def __init__(self, fit: bp.Fit, plane: Plane, classes: list[str]) -> None:
-        self.fit, self.plane = fit, plane
+    def __init__(
+        self, fit: Trained, networks: dict[int, Network], plane: Plane, classes: list[str]
+    ) -> None:
+        self.fit, self.networks, self.plane = fit, networks, plane
+        self.last_epoch = len(fit.loss) - 1
         figure = Figure(figsize=(8, 3.6), dpi=110)
         margins = {"left": 0.08, "right": 0.98, "bottom": 0.13, "top": 0.83, "wspace": 0.22}
         axes = figure.subplot_mosaic("AR;LR", gridspec_kw=margins)
@@ -193,7 +207,8 @@ class Scene:
             ax.locator_params(nbins=4)
         axes["A"].set(ylabel=label("accuracy"), xticklabels=[])
         axes["L"].set(xlabel=label("epoch"), ylabel=label("loss"))
-        self.repaint, self.title = plane.draw(axes["R"], fit.network, classes), axes["R"].title
+        self.repaint = plane.draw(axes["R"], networks[max(networks)], classes)
+        self.title = axes["R"].title
         theme.finish(figure)
         self.moving = [*axes["R"].images, *axes["R"].lines, *self.marks, self.title]
         for artist in self.moving:
@@ -203,15 +218,15 @@ class Scene:
         self.background = self.canvas.copy_from_bbox(figure.bbox)
 
     def at(self, epoch: int) -> bytes:
-        network, tested = self.fit.snapshots[epoch], self.plane.split
-        self.repaint(network)
-        error = 100 * np.mean(predict(network, tested.X_test) != tested.y_test)
+        net, tested = self.networks[epoch], self.plane.split
+        self.repaint(net)
+        error = 100 * np.mean(predict(net, tested.X_test) != tested.y_test)
         title = _("Epoch {epoch}: test error {error:.2f}%").format(epoch=epoch, error=error)
-        if self.fit.stopped == "diverged" and epoch >= self.fit.epochs:
-            title = _("Diverged at epoch {epoch}").format(epoch=self.fit.epochs)
+        if self.fit.stopped == "diverged" and epoch >= self.last_epoch:
+            title = _("Diverged at epoch {epoch}").format(epoch=self.last_epoch)
         self.title.set_text(title)
         for mark in self.marks:
-            mark.set_xdata([min(epoch, self.fit.epochs)] * 2)
+            mark.set_xdata([min(epoch, self.last_epoch)] * 2)
         self.canvas.restore_region(self.background)
         for artist in self.moving:
             self.canvas.figure.draw_artist(artist)

@@ -1,6 +1,5 @@
 """Wrong cores are stopped with the slip named, and right ones pass however they are written."""
 
-import ast
 import linecache
 import re
 from pathlib import Path
@@ -8,13 +7,13 @@ from types import ModuleType
 
 import pytest
 from conftest import released
+from cores import SOURCE, written
 
 from bp_lab.checking import checker, judging
 from bp_lab.checking.steps import SAID, STEPS
-from bp_lab.project import folder
-from bp_lab.project.trials import Wrong, attempt
+from bp_lab.project import watchdog
+from bp_lab.project.trials import Wrong, attempt, loaded_core
 
-SOURCE = folder.shipped("bp_core.py").read_text("utf-8")
 SIGMOID, SLOPE = "1 / (1 + np.exp(-z))", "a * (1 - a)"
 STEP, BACK = "momentum * step - rate * gradient", "(delta @ W[i].T) * slope(A[i])"
 
@@ -62,7 +61,11 @@ def results(source, *changes):
     module = ModuleType("mine")
     linecache.clearcache()
     attempt(lambda: exec(compile(source, Path("bp_core.py").resolve(), "exec"), vars(module)))
-    return {name: str(fault or "") for name, fault in checker.results(module).items()}
+    told = {}
+    for name, test in checker.tests(module).items():
+        if name != "train" or not any(told.values()):
+            told[name] = str(checker.fault_in(test) or "")
+    return told
 
 
 def message(*changes):
@@ -103,7 +106,6 @@ def test_an_unknown_slip_gets_the_numbers_and_no_guess():
         ("b = a * (1 - a); raise NotImplementedError", "sigmoid_slope has no return"),
         ("raise NotImplementedError; return a", "sigmoid_slope stops at this line"),
         ("return b * (1 - a)", "sigmoid_slope stops with NameError"),
-        ("while True: pass", "sigmoid_slope does not come to an end"),
         ("input()", "sigmoid_slope stops with EOFError: nobody is there"),
         ("return sigmoid_slope(a)", "sigmoid_slope does not come to an end"),
     ],
@@ -227,19 +229,51 @@ def accuracy(O, T):
 """
 
 
-def written(solution, source=SOURCE):
-    own = {node.name: node for node in ast.parse(solution).body}
-    for node in reversed(ast.parse(source).body):
-        if getattr(node, "name", None) in own:
-            lines = source.split("\n")
-            lines[node.lineno - 1 : node.end_lineno] = [
-                ast.get_source_segment(solution, own[node.name])
-            ]
-            source = "\n".join(lines)
-    return source
-
-
 @pytest.mark.parametrize("solution", ["", TEXTBOOK, LOOPS])
 def test_any_right_solution_passes(solution):
     assert (written(solution) != SOURCE) == bool(solution)
     assert results(written(solution)) == dict.fromkeys([*STEPS, "train"], "")
+
+
+SWALLOWING = """def sigmoid_slope(a):
+    while True:
+        try:
+            while True: pass
+        except: pass
+"""
+XOR = """
+X, T = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([[0], [1], [1], [0]])
+print(train(Network.random(2, 4, 1), X, T, Config(epochs=12_000)).epochs)
+"""
+
+
+def test_an_endless_loop_is_ended_and_the_other_functions_are_still_judged(core_from, monkeypatch):
+    monkeypatch.setattr(watchdog, "CALL_SECONDS", 2)
+    core_from(written(SWALLOWING))
+    check = checker.checked()
+    assert check.verdicts == dict.fromkeys(STEPS, "right") | {"sigmoid_slope": "wrong"}
+    assert re.match(
+        r"(?s).*sigmoid_slope does not come to an end.*while True", str(check.first_fault)
+    )
+
+
+def test_a_long_trial_at_the_end_is_allowed_but_an_endless_one_is_not(
+    core_from, monkeypatch, capsys
+):
+    core_from(SOURCE)
+    Path("bp_core.py").write_text(SOURCE + XOR, "utf-8")
+    assert checker.checked() == (dict.fromkeys([*STEPS, "train"]), "")
+    assert capsys.readouterr().out == "12000\n"
+
+    monkeypatch.setattr(watchdog, "LOAD_SECONDS", 2)
+    Path("bp_core.py").write_text(SOURCE + SWALLOWING + "sigmoid_slope(0)", "utf-8")
+    with pytest.raises(Wrong, match="does not come to an end"):
+        loaded_core()
+
+
+def test_right_code_that_would_make_a_long_build_is_named(core_from):
+    Path("lab.toml").write_text("runs = 1000", "utf-8")
+    core_from(written(LOOPS))
+    assert re.match(r"(?s)backward is slow.*about \d+ minutes", checker.checked().slowness)
+    core_from(written(TEXTBOOK))
+    assert checker.checked().slowness == ""

@@ -10,8 +10,9 @@ import nbformat
 import numpy as np
 import pytest
 from conftest import bp_lab, pdf_text, snapshot, squeezed, word_text
+from cores import written
 from pypdf import PdfReader
-from test_checker import TEXTBOOK, written
+from test_checker import TEXTBOOK
 
 import bp_core as bp
 import bp_lab as lab

@@ -5,17 +5,27 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bp_lab.experiments.many import Disagreement, Many, Unstackable
-from bp_lab.experiments.replay import Replay
+from bp_lab.experiments.stacks import plain
+from bp_lab.experiments.stacks.many import Many
+from bp_lab.experiments.stacks.replay import Replay
+from bp_lab.experiments.stacks.stand_ins import Translator
+from bp_lab.experiments.stacks.tape import Unstackable
 
 
 def in_place(a, b):
     c = a.copy()
-    view, number = c.T, c[0, 0]
-    view *= 2
+    alias, number = c, c[0, 0]
+    alias *= 2
     number += 1
     c -= b
     return c + number
+
+
+def through_a_view(a, b):
+    c = a.copy()
+    view = c.T
+    view *= 2
+    return c
 
 
 def accumulated(a, b):
@@ -50,28 +60,39 @@ COVERED = [
     *(lambda a, b: np.arange(len(a)) * a, lambda a, b: a - np.eye(len(a))[:, :1]),
     *(lambda a, b: np.eye(len(a))[::-1] @ a, lambda a, b: a @ np.arange(len(a))),
     *(lambda a, b: a * list(range(len(a))), lambda a, b: np.float32(2) * a),
+    *(lambda a, b: np.array(a), lambda a, b: float(a[0, 0]) * b, lambda a, b: max(a.sum(), 0)),
+    *(lambda a, b: np.linalg.norm(a), lambda a, b: np.linalg.norm(a, axis=0), lambda a, b: a),
+    *(lambda a, b: a.argmax(), lambda a, b: min(a[0]), lambda a, b: np.count_nonzero(a > b)),
 ]
-OTHERS = [
-    *(lambda a, b: np.array(a), lambda a, b: np.vstack([a, b]), lambda a, b: float(a[0, 0])),
+REFUSED = [
+    *(lambda a, b: np.vstack([a, b]), lambda a, b: np.array([a, b]), through_a_view),
     *(lambda a, b: a[a > 0], lambda a, b: np.einsum("ij->ji", a), lambda a, b: np.sort(a)),
-    *(lambda a, b: np.add.reduce(a), lambda a, b: a.argmax(), lambda a, b: max(a.sum(), 0)),
+    *(
+        lambda a, b: np.add.reduce(a),
+        lambda a, b: int(a[0, 0]),
+        lambda a, b: np.eye(3)[a.argmax(1)],
+    ),
     *(lambda a, b: a if a.sum() > 0 else b, lambda a, b: np.diag(a), lambda a, b: a.sum(0, float)),
-    *(lambda a, b: np.multiply(a, 2, out=b), lambda a, b: a[b.argmax(1)], lambda a, b: a.tolist()),
+    *(lambda a, b: np.multiply(a, 2, out=b), lambda a, b: a.tolist(), lambda a, b: sorted(a[0])),
     *(lambda a, b: a[np.arange(len(a)), b.argmax(1)], lambda a, b: a.reshape(-1, order="F")),
 ]
 
 
 def check(function, seed, count, size, shared):
-    rng, replay = np.random.default_rng(seed), Replay(lambda a, b: [function(a, b)])
+    """Gives new arrays five times, so that all but the first go through a replay."""
+    twin, rng = Translator()(function), np.random.default_rng(seed)
+    replay = Replay(lambda _last, a, b: [twin(a, b)], [])
     for _call in range(5):
         a, b = rng.integers(-9, 9, (2, count, size, size)) / 4
         b = b[:1] if shared else b
-        (found,) = replay(Many.of(a), Many.of(b))
+        replay.advance(Many.of(a), Many.of(b))
+        (found,) = replay.state
         for n in range(count):
             expected = np.asarray(function(a[n].copy(), b[n % len(b)].copy()))
             own = found.data[..., n % found.data.shape[-1]]
-            np.testing.assert_allclose(own, expected, 1e-12, 1e-12, strict=True)
-    return replay
+            assert own.shape == expected.shape
+            np.testing.assert_allclose(own, expected, 1e-12, 1e-12)
+    assert replay.steps is not None
 
 
 cases = given(st.integers(0, 99), st.integers(1, 4), st.integers(2, 4), st.booleans())
@@ -81,24 +102,41 @@ quick = settings(max_examples=6, derandomize=True, deadline=None, database=None)
 @pytest.mark.parametrize("function", COVERED)
 @quick
 @cases
-def test_what_students_write_is_covered_and_replayed(function, seed, count, size, shared):
-    assert check(function, seed, count, size, shared).steps is not None
+def test_what_students_write_is_plain_and_replayed(function, seed, count, size, shared):
+    assert plain.obstacle(function) == ""
+    check(function, seed, count, size, shared)
+
+
+@pytest.mark.parametrize("function", REFUSED)
+def test_what_a_stack_lacks_is_refused(function):
+    with pytest.raises((Unstackable, TypeError, AttributeError, IndexError)):
+        check(function, 0, 3, 3, False)
+
+
+def gives_a_square(function):
+    result = function(np.eye(3), np.eye(3))
+    return np.shape(result) == (3, 3)
+
+
+SQUARES = list(filter(gives_a_square, COVERED))
 
 
 @settings(quick, max_examples=150)
-@given(st.lists(st.sampled_from(COVERED + OTHERS), min_size=1, max_size=3), st.integers(0, 99))
-def test_any_chain_is_right_or_raises(functions, seed):
+@given(st.tuples(*map(st.sampled_from, [SQUARES, SQUARES, COVERED])), st.integers(0, 99))
+def test_any_chain_is_right(functions, seed):
     def chain(a, b):
         for function in functions:
             a = function(a, b)
         return a
 
-    try:
-        check(chain, seed, 3, 3, False)
-    except AssertionError:
-        raise
-    except (Exception, Unstackable, Disagreement):
-        assert len(functions) > 1 or functions[0] in OTHERS
+    check(chain, seed, 3, 3, False)
+
+
+def test_results_that_are_inputs_are_read_before_they_are_overwritten():
+    replay = Replay(lambda pair: [pair[0] + pair[1], pair[0]], [Many.of([1]), Many.of([0])])
+    for _call in range(9):
+        replay.advance()
+    assert [part.data.item() for part in replay.state] == [55, 34]
 
 
 @pytest.mark.parametrize("classes", [2, 3, 12, 13])
@@ -107,9 +145,3 @@ def test_the_quick_argmax_has_numpys_ties(classes, odd):
     many = np.random.default_rng(0).integers(3, size=(9, 300, classes)).astype(float)
     many[1, 2, 1] = odd
     np.testing.assert_array_equal(Many.of(many).argmax(1).data.T, many.argmax(2), strict=True)
-
-
-def test_random_numbers_are_not_replayed():
-    rng = np.random.default_rng(0)
-    replay = Replay(lambda a: [a + rng.random()])
-    assert len({replay(Many.of([0.0]))[0].data.item() for _call in range(6)}) == 6

@@ -8,7 +8,7 @@ import pytest
 import bp_core as bp
 import bp_lab as lab
 from bp_lab.data.splitting import Cut, prepare
-from bp_lab.experiments import workers
+from bp_lab.experiments import planning, running
 
 
 @pytest.mark.parametrize(
@@ -74,10 +74,10 @@ def test_iris_is_cut_in_order_and_other_data_by_the_seed(iris):
 
 def test_a_run_is_the_same_in_any_sweep_and_with_any_number_of_workers(iris, monkeypatch):
     varied = {"rate": [0.5, 100], "hidden": [3, 10], "resplit": [False, True], "epochs": 100}
-    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(running, "WORTH_WORKERS", 0)
     found = []
     for cores in 1, 3:
-        monkeypatch.setattr(workers, "cores", lambda cores=cores: cores)
+        monkeypatch.setattr(planning, "cores", lambda cores=cores: cores)
         found.append(lab.sweep(iris, 25, **varied))
     pd.testing.assert_frame_equal(found[0].history, found[1].history, check_exact=True)
     alone = lab.sweep(iris, 2, rate=100, hidden=10, resplit=True, epochs=100).runs
@@ -86,8 +86,8 @@ def test_a_run_is_the_same_in_any_sweep_and_with_any_number_of_workers(iris, mon
 
 
 def test_workers_run_the_core_as_this_process_has_it(iris, monkeypatch):
-    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
-    monkeypatch.setattr(workers, "cores", lambda: 2)
+    monkeypatch.setattr(running, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(planning, "cores", lambda: 2)
     monkeypatch.setattr(bp, "update", lambda w, step, *_: (w.copy(), step))
     history = lab.sweep(iris, 2, hidden=[2, 3], epochs=5).history
     assert (history.groupby(["hidden", "run"]).loss.nunique() == 1).all()

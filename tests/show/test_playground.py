@@ -42,7 +42,7 @@ def test_the_moved_control_stays_and_the_others_follow():
 
 def test_adam_disables_momentum():
     ground = start(momentum=0.5, optimizer="adam")
-    assert ground.controls["momentum"].disabled and "notebook 02" in lines(ground)
+    assert ground.controls["momentum"].disabled and "notebook 03" in lines(ground)
     ground.controls["optimizer"].value = "sgd"
     assert not ground.controls["momentum"].disabled and "momentum = 0.5\n" in lines(ground)
 
@@ -50,7 +50,7 @@ def test_adam_disables_momentum():
 def test_a_diverged_run_has_one_title():
     shown = scene(start(activation="relu", output="linear", rate=1000))
     titles = [ax.get_title() for ax in shown.canvas.figure.axes if ax.get_title()]
-    assert titles == [f"Diverged at epoch {shown.fit.epochs}"]
+    assert titles == [f"Diverged at epoch {shown.last_epoch}"]
     shown.at(0)
     assert shown.title.get_text().startswith("Epoch 0")
 
