@@ -83,7 +83,7 @@ def init(directory: Path, language: str = "en", exercise: bool = False) -> None:
 
     create(directory, language, exercise)
     if exercise:
-        told = _("Made {folder}. Run bp-lab notebooks there, and begin with notebook 00.")
+        told = _("Made {folder}. Put your student number in its lab.toml, and follow EXERCISE.md.")
     else:
         told = _("Made {folder}. Fill in lab.toml there, and run bp-lab notebooks.")
     print(told.format(folder=directory))

@@ -40,8 +40,8 @@ def advice(bp: ModuleType, load_seconds: float) -> str:
     else:
         name = max(own, key=lambda name: own[name] - supplied[name])
         cause = _(
-            "{name} is slow: it takes {times:.0f} times as long as it need. Work on whole arrays,"
-            " with no loop over the samples or the units."
+            "{name} is slow: it takes {times:.0f} times as long as the supplied one. Work on whole"
+            " arrays, with no loop over the samples or the units."
         ).format(name=name, times=own[name] / supplied[name])
     cost = _("As it is, a report on Iris would take about {minutes:.0f} minutes or more.")
     return f"{cause}\n{cost.format(minutes=(training + loading) / 60)}"

@@ -87,7 +87,7 @@ class BPClassifier(ClassifierMixin, BaseEstimator):
         job = Job(recipe(case), [run], table, samples)
         result = alone(job, 0)
 
-        self.network_ = network(result.layers, **job.recipe.kinds)
+        self.network_ = network(result.layers, job.recipe.kinds)
         self.loss_curve_, self.accuracy_curve_ = result.loss, result.accuracy
         self.n_iter_, self.stopped_ = len(result.loss) - 1, result.stopped
         return self

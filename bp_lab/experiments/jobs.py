@@ -103,8 +103,8 @@ class Trained(NamedTuple):
     snapshots: Sequence[Layers] = ()  # if the job keeps weights
 
 
-def network(layers: Layers, bp: ModuleType | None = None, **kinds: str) -> Network:
-    weights = {}
+def network(layers: Layers, kinds: dict[str, str], bp: ModuleType | None = None) -> Network:
+    weights: dict[str, np.ndarray] = {}
     for number, (W, b) in enumerate(layers, 1):
         weights |= {f"W{number}": W, f"b{number}": b}
     return (bp or core.loaded()).Network(**weights, **kinds)
@@ -124,7 +124,7 @@ def starting_network(job: Job, code: Code, seed: Seed) -> Network:
 
     rng = np.random.default_rng(seed)
     layers = [(rng.normal(0, 0.01, W.shape), rng.normal(0, 0.01, b.shape)) for W, b in net.layers]
-    return network(layers, code.bp, **recipe.kinds)
+    return network(layers, recipe.kinds, code.bp)
 
 
 def alone(job: Job, row: int) -> Trained:

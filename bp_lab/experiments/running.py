@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
 
 from bp_lab.experiments import planning
 from bp_lab.experiments.jobs import Job, Trained, alone
@@ -66,7 +67,7 @@ def train_all(groups: Sequence[Group]) -> list[list[Trained]]:
         piece.store(outcome)
         if reasons:  # told only now, when it is known that the code runs at all
             slower = _("Training one network at a time, which is slower, because of `{code}`.")
-            print("bp-lab:", slower.format(code=reasons[0]), file=sys.stderr)
+            tqdm.write(f"bp-lab: {slower.format(code=reasons[0])}", sys.stderr)
             reasons.clear()
     return results
 

@@ -65,7 +65,7 @@ class Study:
     def networks(self) -> list[Any]:
         """The trained network of each row of `runs`."""
         kinds = self.cases[["activation", "output"]].to_dict("records")
-        return [network(r.layers, **own) for r, own in zip(self.results, kinds, strict=True)]
+        return [network(r.layers, own) for r, own in zip(self.results, kinds, strict=True)]
 
     @cached_property
     def history(self) -> pd.DataFrame:

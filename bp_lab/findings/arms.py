@@ -31,7 +31,7 @@ class Arm:
 
     def tell(self, name: str, /, **more: Any) -> Finding:
         """The arm's settings and figures are among the facts."""
-        return tell(name, **self.settings | vars(self) | more)
+        return tell(name, "", self.settings | vars(self), **more)
 
     def differences(self, other: "Arm") -> set[str]:
         different = {name for name, value in self.settings.items() if value != other[name]}

@@ -79,6 +79,7 @@ def dynamic(study: Study) -> Finding:
         after, lost = to_goal(arm).median(), (arm.runs.stopped == "diverged").sum()
         facts = {"before": before, "after": after, "changed": change(before, after, ".0f")}
         facts |= {"alone": arm in alone.values(), "timed": max(before, after) < np.inf}
+        facts["decisive"] = False
         if arm is alone.get("hidden_rate") and "schedule" in alone and after < before:
             gap = slower(alone["schedule"], arm, FAR_FASTER).found
             facts["decisive"] = gap and gap.sign > 0

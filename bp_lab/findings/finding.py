@@ -2,14 +2,15 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bp_lab import language
 from bp_lab.language import WORDS, _, later
-from bp_lab.language.prose import Values, fill, joined, listed
+from bp_lab.language.prose import FIELD, Values, fill, joined, listed
 
 SENTENCES = tomllib.loads(Path(__file__).with_name("sentences.toml").read_text("utf-8"))
 ONE = re.compile(r"( 1 (?:epoch|run|feature|test sample))s\b")
@@ -24,18 +25,44 @@ class Sentence(NamedTuple):
 
 
 Finding = list[Sentence]
+Facts = Mapping[str, Any]
 
 
-def tell(name: str, where: str = "", /, **facts: Any) -> Finding:
-    """`where` names further places for all that is said. A fact that is not given is false."""
+def tell(name: str, where: str = "", known: Facts | None = None, /, **facts: Any) -> Finding:
+    """The sentences under this name that hold. `where` names further places for them all.
+
+    Each of `facts` must be one that they use. Of those that are `known`, they use what they need.
+    """
+    unknown = facts.keys() - facts_used(name)
+    if unknown:
+        raise KeyError(f"no sentence of {name} uses {sorted(unknown)}")
+    facts = {**(known or {}), **facts}
+    missing = facts_used(name) - facts.keys()
+    if missing:
+        raise KeyError(f"the sentences of {name} need {sorted(missing)}")
+
     found = []
     for places, when, text in SENTENCES[name]:
-        asked = [word for word in when.split() if word != "why"]
-        if all(bool(facts.get(word.lstrip("!"))) != word.startswith("!") for word in asked):
+        conditions = [word for word in when.split() if word != "why"]
+        if all(holds(condition, facts) for condition in conditions):
             filled = ONE.sub(r"\1", fill(_(text), facts))
             everywhere = f"{places} {where}" if text != "¶" else places
             found.append(Sentence(everywhere.split(), "why" in when.split(), filled))
     return found
+
+
+@cache
+def facts_used(name: str) -> set[str]:
+    used = set()
+    for _places, when, text in SENTENCES[name]:
+        used |= {word.lstrip("!") for word in when.split()} | set(FIELD.findall(text))
+    return used - {"why"}
+
+
+def holds(condition: str, facts: Facts) -> bool:
+    if condition.startswith("!"):
+        return not facts[condition[1:]]
+    return bool(facts[condition])
 
 
 def worded(finding: Finding, place: str, explain: bool = True) -> str:

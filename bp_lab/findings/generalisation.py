@@ -34,9 +34,9 @@ def variants(study: Study) -> Finding:
     told = rules.opening(study) + tell("variants", unjudged=unjudged, judged=judged, lower=lower)
     for arm in lower + higher:
         facts = {"words": arm.beside(first), "changed": change(first.test, arm.test)}
-        told += arm.tell("variant", **facts, old=first.test, clear=True)
+        told += arm.tell("variant", **facts, old=first.test)
     best = min(every, key=lambda arm: arm.median)
-    told += best.tell("variant", words=best.beside(first), quickest=rules.sooner(best, first))
+    told += best.tell("quickest", words=best.beside(first), quickest=rules.sooner(best, first))
     return rules.caveats(study, told)
 
 

@@ -55,8 +55,11 @@ def momentum(study: Study) -> Finding:
 def momentum_on_splits(study: Study, fixed: Study | None = None) -> Finding:
     """Whether momentum gives the better classifier. `fixed` is the same study on one split."""
     every = arms(study)
-    if not (found := pairs(every)) or rules.repeated(study):
-        return tell("no_verdict" if found else "no_pair", unjudged=rules.repeated(study))
+    found = pairs(every)
+    if not found:
+        return tell("no_pair")
+    if rules.repeated(study):
+        return tell("no_verdict", unjudged=rules.repeated(study))
     gaps = stats.holm([stats.compare(a.runs.test_error, found[a].runs.test_error) for a in found])
     earlier = pairs(arms(fixed)).items() if fixed else ()
     before = {a["momentum"]: round(a.test - b.test, 2) for a, b in earlier if not a["resplit"]}

@@ -10,6 +10,7 @@ from bp_lab.findings import rules
 from bp_lab.findings.arms import arms
 from bp_lab.findings.finding import Finding, phrase, series, tell
 from bp_lab.language.prose import joined
+from bp_lab.project.config import SCALINGS
 
 
 def gradient(numerical: list[float], analytic: list[float]) -> Finding:
@@ -19,14 +20,15 @@ def gradient(numerical: list[float], analytic: list[float]) -> Finding:
 
 
 def baseline(study: Study) -> Finding:
-    """The settings that the report starts from. The study need not have trained."""
+    """The settings that the report starts from. With 0 epochs, those of lab.toml are meant."""
     arm = arms(study)[0]
-    ran = arm.settings | {"epochs": study.baseline["epochs"]}
+    ran = arm.settings | {"epochs": arm["epochs"] or study.baseline["epochs"]}
     words = {name: phrase(name, value) for name, value in ran.items() if name != "size"}
     used = ["rate", "batch_size"] + ["momentum"] * (ran["optimizer"] != "adam")
     used += ["schedule"] * (ran["schedule"] != "constant")
     used += ["weight_decay"] * bool(ran["weight_decay"])
-    return arm.tell("baseline", used=series(words[name] for name in used), **words)
+    extras = series(words[name] for name in used)
+    return tell("baseline", "", words, size=arm["size"], target=arm.target, used=extras)
 
 
 def samples(data: Data, explained: pd.Series) -> Finding:
@@ -40,7 +42,8 @@ def split(split: Split) -> Finding:
     """How the samples were divided, and what one of them is worth."""
     as_worked = all(np.bincount(y).tolist() == [25] * 3 for y in (split.y_train, split.y_test))
     step, guess = 100 / len(split.test), rules.guess(split, split.y_test)
-    return tell("split", **{split.rule: True}, as_worked=as_worked, step=step, guess=guess)
+    rule = {name: name == split.rule for name in ("first", "random", "given", "folds")}
+    return tell("split", **rule, as_worked=as_worked, step=step, guess=guess)
 
 
 def scaling(data: Data, split: Split) -> Finding:
@@ -48,4 +51,5 @@ def scaling(data: Data, split: Split) -> Finding:
     gaps = data.features.select_dtypes("number").isna().any(axis=None)
     words = data.features.select_dtypes(exclude="number").size
     other = split.scaling != split.usual_scaling and phrase("scaling", split.usual_scaling)
-    return tell("scaling", **{split.scaling: True}, other=other, gaps=gaps, words=words)
+    scaling = {name: name == split.scaling for name in SCALINGS}
+    return tell("scaling", **scaling, other=other, gaps=gaps, words=words)

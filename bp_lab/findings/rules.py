@@ -42,10 +42,14 @@ def beats_guessing(study: Study, error: float) -> bool:
     return error < bar - max(few(study.split.test), bar / 10)
 
 
-def guessing(study: Study, error: float, where: str = "", **who: str | int) -> Finding:
+def guessing(
+    study: Study, error: float, where: str = "", own: str = "", several: int = 0
+) -> Finding:
     """Says that a classifier does not beat the commonest class. That comes before all else."""
     bar = guess(study.split, study.split.y_test)
-    return [] if beats_guessing(study, error) else tell("guessing", where, bar=bar, **who)
+    if beats_guessing(study, error):
+        return []
+    return tell("guessing", where, bar=bar, own=own, several=several)
 
 
 def opening(study: Study) -> Finding:

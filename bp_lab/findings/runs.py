@@ -21,12 +21,23 @@ def curve(study: Study) -> Finding:
     """The learning curve of the study's first run."""
     run, loss = study.runs.iloc[0], study.results[0].loss.astype(float)
     half = np.argmax(loss <= (loss[0] + loss[-1]) / 2)
-    facts = {"target": study.target, "start": loss[0], "end": loss[-1], "half": half, **run}
+    facts = {"target": study.target, "start": loss[0], "end": loss[-1], "half": half}
     facts["first"], facts["last"] = 100 * study.results[0].accuracy[[0, -1]]
     facts["steady"] = loss[-1] < loss[0] and not rises(loss).any()
     facts["falling"] = loss[-1] < 0.99 * loss[int(0.9 * run.epochs)] and run.stopped == "epochs"
-    told = tell("curve", **facts, early=half < run.epochs / 5 and loss[-1] < loss[0] / 2)
+    facts["early"] = half < run.epochs / 5 and loss[-1] < loss[0] / 2
+    told = tell("curve", "", run.to_dict(), **facts)
     return rules.caveats(study, introduction(arms(study)[0]) + told)
+
+
+def rounding(study: Study, in_sweeps: Study) -> Finding:
+    """Whether one call of bp.train ends as the same run does in a sweep, which rounds otherwise."""
+    here, there = study.runs.iloc[0], in_sweeps.runs.iloc[0]
+    same_start = np.isclose(study.results[0].loss[0], in_sweeps.results[0].loss[0], rtol=1e-4)
+    same_run = same_start and not arms(study)[0].differences(arms(in_sweeps)[0])
+    errors = ["train_error", "test_error"]
+    ends_apart = not np.allclose(here[errors].tolist(), there[errors].tolist(), atol=0.005)
+    return tell("rounding", chaotic=same_run and ends_apart, here=here, there=there)
 
 
 def mistakes(study: Study, predicted: np.ndarray) -> Finding:

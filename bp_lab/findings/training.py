@@ -63,5 +63,5 @@ def binary(study: Study, auc: float) -> Finding:
     """The first run of a study of two classes, with the area under its ROC curve."""
     run, loss, tiny = study.runs.iloc[0], study.results[0].loss, study.cases.init[0] == "normal"
     flat = int(np.argmax(np.append(abs(loss - loss[0]) > 0.05 * loss[0], True))) - 1
-    told = tell("binary", **run, auc=auc, flat=flat, late=flat >= 50, tiny=tiny)
+    told = tell("binary", "", run.to_dict(), auc=auc, flat=flat, late=flat >= 50, tiny=tiny)
     return rules.guessing(study, run.test_error) + told

@@ -40,12 +40,19 @@ def read(path: Path, language: str) -> NotebookNode:
     return translated(load(path), language)
 
 
-def translated(notebook: NotebookNode, language: str) -> NotebookNode:
-    known = translations(language)
+def clear_outputs(notebook: NotebookNode) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
-        elif OURS in tags(cell) and "answer" in tags(cell):  # its other words are the student's
+
+
+def translated(notebook: NotebookNode, language: str) -> NotebookNode:
+    known = translations(language)
+    clear_outputs(notebook)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            continue
+        if OURS in tags(cell) and "answer" in tags(cell):  # its other words are the student's
             for hint in HINTS:
                 foreign = hint if language == "zh" else translations("zh")[hint]
                 cell.source = cell.source.replace(foreign, known[foreign])

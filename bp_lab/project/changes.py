@@ -45,7 +45,7 @@ class Uses(NamedTuple):
 def made_by_cells(chosen: Iterable[object]) -> list[Change]:
     """`chosen` are the functions that the settings name. They take part in training too."""
     chosen_ids = set(map(id, chosen))
-    changes = []
+    changes: list[Change] = []
     for name, loaded in core.AS_LOADED.items():
         entries = {key for key, value in loaded.names.items() if id(value) in chosen_ids}
         called = frozenset({"train", *entries} if name == core.NAME else loaded.names)

@@ -242,6 +242,13 @@ def check(values: dict[str, Any], checks: dict[str, Check] = CHECKS) -> None:
         raise LabError('output "softmax" needs loss = "cross_entropy".')
 
 
+def behind_results(s: Settings) -> dict[str, Any]:
+    """The settings on which the numbers depend, as JSON keeps them. Files go by name alone."""
+    values = {name: value for name, value in vars(s).items() if name not in (*LOOKS, "language")}
+    files = {name: Path(values[name]).name for name in PATH_KEYS if name in values}
+    return json.loads(json.dumps(values | files))
+
+
 def output_of(activation: str, output: str | None) -> str:
     usual = "tanh" if activation == "tanh" else "sigmoid"
     return usual if output in (None, "auto") else str(output)

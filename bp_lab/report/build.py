@@ -16,9 +16,9 @@ from bp_lab.checking import checker
 from bp_lab.errors import LabError
 from bp_lab.language import _, editions
 from bp_lab.project import authorship, core, folder
-from bp_lab.project.chapters import chosen, number_of, place
+from bp_lab.project.chapters import chosen, number_of
 from bp_lab.project.config import Settings
-from bp_lab.report.document import answers
+from bp_lab.report import remarks
 from bp_lab.report.publish import publish, workspace
 from bp_lab.report.running import reuse
 from bp_lab.report.running.execute import Kernels
@@ -32,7 +32,9 @@ def build(root: Path, s: Settings, out: Path, fresh: bool = False, solution: boo
     began, paths = time.perf_counter(), chosen(root, s)
     language.use(s.language)
     with one_state(root, s), workspace(out) as work:
-        notebooks = {path: numbered(editions.read(path, s.language)) for path in paths}
+        saved = {path: numbered(editions.load(path)) for path in paths}
+        outdated = remarks.answered_under_other_settings(saved, s)
+        notebooks = {path: editions.translated(saved[path], s.language) for path in paths}
         with supplied_core(root, notebooks) if solution else nullcontext():
             check = checker.checked()
             verdicts, fault = check.verdicts, check.first_fault
@@ -49,7 +51,7 @@ def build(root: Path, s: Settings, out: Path, fresh: bool = False, solution: boo
             cover, data, used = run(root, s, notebooks, cache, warning)
         from bp_lab.report import export
 
-        omitted = [*unchosen(root, paths), *empty_answers(notebooks)]
+        omitted = [*remarks.unchosen(root, paths), *remarks.open_questions(notebooks), *outdated]
         print(_("Writing PDF, HTML, Word and zip"), flush=True)
         lab = export.Contents(root, s, notebooks, data, used, {} if solution else verdicts)
         names, notes = export.write(work, cover, lab, notebooks)
@@ -116,22 +118,6 @@ def read_data(s: Settings) -> dict[str, Any]:
     return {"iris": loading.is_iris(data), "files": packed.files(data, s.data)}
 
 
-def unchosen(root: Path, paths: list[Path]) -> list[str]:
-    """A student who adds a chapter may forget that `chapters` is set."""
-    ours = authorship.supplied()["notebooks"]
-    names = [p.name for p in chosen(root, Settings()) if p not in paths and p.name not in ours]
-    return names and [_("Left out by chapters in lab.toml: {}").format(", ".join(names))]
-
-
-def empty_answers(notebooks: Notebooks) -> list[str]:
-    lines = []
-    for path, notebook in notebooks.items():
-        for cell in answers.unanswered(notebook.cells):
-            kind = _(" (reflections)") if "reflections" in editions.tags(cell) else ""
-            lines.append(f"  {place(path, cell.metadata.place)}{kind}")
-    return lines and [_("These questions have no answer yet:"), *lines]
-
-
 def kernel_count(s: Settings, chapters: int) -> int:
     files = [Path(name) for name in (s.data, s.test_data) if Path(name).is_file()]
     large = sum(path.stat().st_size for path in files) > LARGE_FILE
@@ -170,6 +156,8 @@ def refresh(root: Path, s: Settings) -> None:
     paths = sorted((root / "notebooks").glob("*.ipynb"))
     paths = [path for path in paths if not path.name.startswith("old-")]  # left by an upgrade
     notebooks = {path: numbered(editions.load(path)) for path in paths}
+    for notebook in notebooks.values():
+        editions.clear_outputs(notebook)  # a cell that is skipped would keep its old ones
     with closing(Kernels(root, s, for_report=False)) as kernels:
         kernels.start(kernel_count(s, len(paths)))
         kernels.run(notebooks)

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -46,23 +46,41 @@ def last_written(out: Path) -> dict[str, str]:
 
 
 def publish(work: Path, names: list[str], out: Path) -> list[Path]:
-    """Move the files into `out`. Returns where files that someone had changed are now kept."""
-    before, now = last_written(out), {name: digest(work / name) for name in sorted(names)}
+    """Move the files into `out`. Returns where files that someone had changed are now kept.
+
+    All old files leave before any new one comes, since on Windows loss.png is also Loss.png.
+    """
+    before = last_written(out)
+    now = {name: digest(work / name) for name in sorted(names)}
     (work / MANIFEST).write_text(json.dumps(now, indent=1) + "\n", "utf-8", newline="\n")
-    moves, kept = [], []
-    for index, name in enumerate([*sorted(before | now), MANIFEST]):
-        target, new = out / name, name in now or name == MANIFEST
-        removable = target.is_file() and out.resolve() in target.resolve().parents
-        if removable or (new and target.exists()):
-            if name == MANIFEST or digest(target) in (before.get(name), now.get(name)):
-                moves.append((target, work / f"old-{index}"))
-            elif new:
-                kept.append(spare_name(target))
-                moves.append((target, kept[-1]))
-        if new:
-            moves.append((work / name, target))
-    move_all(moves)
+    arriving = [*now, MANIFEST]
+
+    leaving: dict[Path, Path] = {}  # where each old file goes
+    for name, written in (before | {MANIFEST: ""}).items():
+        old = out / name
+        is_inside = old.is_file() and out.resolve() in old.resolve().parents
+        if is_inside and (name == MANIFEST or digest(old) == written):
+            leaving[old] = work / f"old-{len(leaving)}"
+
+    kept = []
+    for name in arriving:
+        old = out / name
+        if not old.exists() or is_among(old, leaving):
+            continue
+        if old.is_file() and digest(old) == now.get(name):
+            leaving[old] = work / f"old-{len(leaving)}"
+        else:
+            leaving[old] = spare_name(old)
+            kept.append(leaving[old])
+
+    move_all([*leaving.items(), *((work / name, out / name) for name in arriving)])
     return kept
+
+
+def is_among(file: Path, others: Iterable[Path]) -> bool:
+    """The disk itself says whether two spellings of a name are one file."""
+    spelt_alike = [other for other in others if str(other).casefold() == str(file).casefold()]
+    return any(map(file.samefile, spelt_alike))
 
 
 def spare_name(path: Path) -> Path:

@@ -47,7 +47,8 @@ def work_out(net: bp.Network, x: Any, t: Any, rate: float, loss: str) -> Worked:
     for n, ((W, b), moved) in enumerate(zip(net.layers, fit.network.layers, strict=True), 1):
         last = net.output if n == len(net.layers) else net.activation
         z = a @ W + b
-        a = network(net.layers[:n], activation=net.activation, output=last).outputs(X)[0]
+        up_to_here = network(net.layers[:n], {"activation": net.activation, "output": last})
+        a = up_to_here.outputs(X)[0]
         old, new = np.vstack([W, b]), np.vstack(moved)
         gradient = (old - new) / rate
         for j, unit in enumerate(names[n]):

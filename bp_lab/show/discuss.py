@@ -19,8 +19,12 @@ from bp_lab.show import notebook, summary
 def show(finding: Finding) -> None:
     """In an exercise it has the numbers, and leaves the why to the student."""
     explain = not folder.is_exercise(folder.current())
-    lines = {place: worded(finding, place, explain) for place in ("abstract", "opening")}
+    lines: dict[str, Any] = {
+        place: worded(finding, place, explain) for place in ("abstract", "opening")
+    }
     lines |= {"kind": "finding", "conclusions": worded(finding, "conclusion", explain)}
+    if not notebook.for_report():  # so that a build can tell whether these are its numbers
+        lines["settings"] = config.behind_results(config.settings())
     display(Markdown(worded(finding, "text", explain) or " "), metadata={"bp_lab": lines})
 
 
@@ -42,6 +46,7 @@ samples = shown(preparation.samples)
 split = shown(preparation.split)
 scaling = shown(preparation.scaling)
 curve = shown(runs.curve)
+rounding = shown(runs.rounding)
 mistakes = shown(runs.mistakes)
 spread = shown(runs.spread)
 rates = shown(by_rate.rates)

@@ -125,6 +125,8 @@ def table(
 def check(last: str | None = None) -> None:
     """Test the core's functions, up to the one called `last`. A wrong one stops the cell."""
     config.settings()  # an old lab folder is told to upgrade
+    if for_report():  # the build has checked the core, and this is no part of a report
+        return
     for line in checker.lines(last):
         print(line)
 
@@ -132,6 +134,8 @@ def check(last: str | None = None) -> None:
 def hint(name: str) -> None:
     """Show the next hint for a function of the exercise."""
     checker.require_step(name)
+    if for_report():
+        return
     hints = STEPS[name]["hints"]
     number = HINTS_GIVEN[name] % len(hints)
     HINTS_GIVEN[name] += 1

@@ -111,10 +111,12 @@ class Playground:
         X, y = plane.split.X_train, plane.split.y_train
         samples = Samples(X[np.newaxis], y[np.newaxis])
         job = Job(recipe(case), [run], table, samples, snapshots=stops, keeps_weights=True)
-        load = Load(*X.shape, int(np.sum(s.hidden)) + len(classes), s.epochs, s.batch_size)
+        load = Load(
+            len(X), X.shape[1], int(np.sum(s.hidden)) + len(classes), s.epochs, s.batch_size
+        )
         [[result]] = train_all([Group(job.recipe, load, 1, lambda _rows: job)])
 
-        networks = [network(layers, **job.recipe.kinds) for layers in result.snapshots]
+        networks = [network(layers, job.recipe.kinds) for layers in result.snapshots]
         return Scene(result, dict(zip(stops, networks, strict=True)), plane, classes)
 
     def redraw(self, dragging: bool = False) -> None:

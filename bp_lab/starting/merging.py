@@ -17,6 +17,8 @@ from bp_lab.project.authorship import fingerprint
 from bp_lab.project.usage import nodes
 
 Cells = dict[str, Any]  # a release's, by id: each one's texts in every edition, and its tags
+# Tags are merged, and the others go with the old outputs. All other metadata is kept.
+NOT_COPIED = {"tags", "execution", "widgets", "language_info"}
 NOT_CARRIED = later("your changes to this code are not in today's. Make them again.")
 
 
@@ -46,6 +48,7 @@ def merged(theirs: NotebookNode, released: Cells, new: NotebookNode) -> list[str
     deleted = {id for id, old in released.items() if old["words"]}
     deleted -= {cell.get("id") for cell in theirs.cells}
     new.cells = [c for c in new.cells if c.id not in deleted or c.cell_type == "code"]
+    new.metadata |= {key: value for key, value in theirs.metadata.items() if key not in NOT_COPIED}
     notes, after = [], 0
     last: list[NotebookNode] = []
     for number, cell in enumerate(theirs.cells, 1):
@@ -75,6 +78,7 @@ def carry(cell: NotebookNode, old: Any, today: NotebookNode) -> str:
     gone = set(old["tags"]) - set(tags(cell))
     added = [tag for tag in tags(cell) if tag not in old["tags"]]
     today.metadata.tags = [tag for tag in dict.fromkeys(tags(today) + added) if tag not in gone]
+    today.metadata |= {key: value for key, value in cell.metadata.items() if key not in NOT_COPIED}
     marks = list(map(fingerprint, texts(cell)))
     if " ".join(marks) in old["texts"]:
         return ""

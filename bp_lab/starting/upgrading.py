@@ -61,14 +61,9 @@ def planned(root: Path) -> Plan:
     origins = {name: origin(plan, name, notebook) for name, notebook in found.items()}
     settings = plan.text("lab.toml")
     unmarked = not re.search(r"(?m)^\s*format\s*=", settings)
-    own_code = "\n".join(
-        cell.source
-        for name, notebook in found.items()
-        for cell in notebook.cells
-        if cell.cell_type == "code" and not authorship.knows(name, cell.source)
-    )
+    own_code = students_code(root, found)
     kept = origins.get(INTRODUCTION) and is_kept(INTRODUCTION, found, origins)
-    old_core = plan_core(plan, own_code, bool(kept))
+    old_core = plan_core(plan, users_of_core(own_code, found), bool(kept))
     for name, notebook in found.items():
         if not origins[name]:
             if unmarked and f"notebooks/{name}" not in plan.todays and not name.startswith("old-"):
@@ -77,9 +72,38 @@ def planned(root: Path) -> Plan:
             plan_notebook(plan, name, notebook, origins[name])
     for name in added_since(origins) - found.keys():
         plan.files[f"notebooks/{name}"] = plan.todays[f"notebooks/{name}"]
+    if not old_core:
+        plan_instructions(plan)
     if unmarked:  # last, so that the mark means that all is done
         plan.files["lab.toml"] = f"format = {config.FORMAT}\n\n{settings}"
     return plan
+
+
+def students_code(root: Path, notebooks: dict[str, Any]) -> dict[str, str]:
+    """By file: the cells that they wrote or changed, and their modules."""
+    code = {}
+    for name, notebook in notebooks.items():
+        sources = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+        code[name] = "\n".join(text for text in sources if not authorship.knows(name, text))
+
+    for form in "*.py", "*/*.py":
+        for path in sorted(root.glob(form)):
+            name = path.relative_to(root).as_posix()
+            if not name.startswith((".", "before-upgrade", "bp_lab/")) and core.FILE not in name:
+                code[name] = path.read_text("utf-8", "replace")
+    return code
+
+
+def users_of_core(own_code: dict[str, str], notebooks: dict[str, Any]) -> dict[str, str]:
+    """Those files whose own code uses the core, by its name or by what they import from it."""
+    users = {}
+    for name, code in own_code.items():
+        cells = notebooks[name].cells if name in notebooks else []
+        whole_file = "\n".join([code, *(cell.source for cell in cells)])
+        imports_names = "from bp_core import" in whole_file
+        if code.strip() and (imports_names or re.search(r"\bbp(_core|\.)", code)):
+            users[name] = code
+    return users
 
 
 def added_since(origins: dict[str, Any]) -> set[str]:
@@ -127,7 +151,7 @@ def plan_own(plan: Plan, name: str, notebook: Any) -> None:
             plan.note(name, _("cell {}: {}").format(number, gone))
 
 
-def plan_core(plan: Plan, own_code: str, needed: bool) -> bool:
+def plan_core(plan: Plan, users: dict[str, str], needed: bool) -> bool:
     """Gives whether a released core stays, because it was changed or the student's code uses it."""
     source = plan.text(core.FILE) if (plan.root / core.FILE).is_file() else ""
     try:
@@ -139,20 +163,27 @@ def plan_core(plan: Plan, own_code: str, needed: bool) -> bool:
         return False
     untouched, new = authorship.fingerprint(source) in release["files"], plan.todays[core.FILE]
     inner = {name.rpartition(".")[2] for name in release["core"]} - DOCUMENTED
-    used = set(re.findall(r"\w+", own_code)) if re.search(r"\bbp(_core|\.)", own_code) else set()
+    used = set(re.findall(r"\w+", "\n".join(users.values())))
     if release["format"] >= OLDEST_THAT_RUNS and (needed or used & inner or not untouched):
         plan.note(core.FILE, _("yours is kept, with notebook 00. It trains one network at a time."))
         return True
     if not untouched:
         plan.files[f"old_{core.FILE}"] = source
         new += additions(plan, source, release)
-    if (
-        folder.is_exercise(plan.root)
-        and authorship.fingerprint(plan.text(folder.EXERCISE)) in release["files"]
-    ):
-        plan.files[folder.EXERCISE] = plan.todays[folder.EXERCISE]
     plan.files[core.FILE] = new
+    for name in users:
+        plan.note(name, _("your code here uses the core, which is new. See CHANGELOG.md."))
     return False
+
+
+def plan_instructions(plan: Plan) -> None:
+    """A teacher's own EXERCISE.md stays."""
+    if not folder.is_exercise(plan.root):
+        return
+    theirs, todays = plan.text(folder.EXERCISE), plan.todays[folder.EXERCISE]
+    released = [mark for release in releases() for mark in release["files"]]
+    if theirs != todays and authorship.fingerprint(theirs) in released:
+        plan.files[folder.EXERCISE] = todays
 
 
 def additions(plan: Plan, source: str, release: Any) -> str:

@@ -133,7 +133,8 @@ def test_a_finished_exercise_with_the_teachers_settings(tmp_path):
     notebook = nbformat.read(path, 4)
     notebook.cells[-3].source += " Mine is ragged."
     shown = nbformat.v4.new_code_cell("listed = 1 + 1", metadata={"tags": ["show-code"]})
-    notebook.cells += [shown, nbformat.v4.new_code_cell("hidden = 2 + 2")]
+    notebook.cells.insert(2, nbformat.v4.new_code_cell("hidden = 2 + 2"))
+    notebook.cells.append(shown)
     nbformat.write(notebook, path)
     path = tmp_path / "notebooks/09_conclusions.ipynb"
     notebook = nbformat.read(path, 4)

@@ -1,6 +1,7 @@
 """Files as people save them: each reads like the clean one, or is refused with its cause."""
 
 import gzip
+import re
 import zipfile
 from pathlib import Path
 
@@ -392,3 +393,19 @@ def test_matlab_gaps_and_a_test_file_of_text():
     assert any("repeats the training file" in note for note in read("t.mat", test="t.mat").notes)
     data = read("t.mat", test=save(CODED))
     assert data.features[13:].to_numpy().tolist() == X and data.classes == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize("header", ["class,,", ",,class", "oak,label,ash", "class,"])
+@pytest.mark.parametrize("zero", ["0", ""])
+def test_one_column_of_a_one_hot_label_is_not_taken_for_the_label(header, zero):
+    count = header.count(",") + 1
+    codes = [",".join("1" if i % count == k else zero for k in range(count)) for i in range(12)]
+    path = save(
+        [f"mass,girth,{header}", *(f"{a},{b},{c}" for (a, b), c in zip(X, codes, strict=True))]
+    )
+    with pytest.raises(LabError, match="one-hot.*--label|Name it") as caught:
+        read(path)
+    if zero:
+        group = re.search(r"--label (\S+)\.", str(caught.value))[1]
+        data = read(path, label=group)
+        assert (data.features.shape[1], len(data.classes)) == (2, count)

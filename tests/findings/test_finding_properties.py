@@ -10,9 +10,7 @@ from made_up import NEVER, study, text
 import bp_lab as lab
 from bp_lab import language
 from bp_lab.findings import claims, generalisation, momentum, rates, runs, training
-from bp_lab.findings.finding import SENTENCES
-from bp_lab.project import folder
-from bp_lab.project.config import SCALINGS
+from bp_lab.findings.finding import tell
 
 pytestmark = pytest.mark.filterwarnings("error")
 quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
@@ -92,13 +90,12 @@ def test_a_time_is_given_only_if_most_runs_arrive(a, b):
     assert ("median time" in text(momentum.momentum(found))) == most
 
 
-def test_every_condition_of_a_sentence_is_a_fact_that_some_finding_names():
-    code = "".join(path.read_text("utf-8") for path in (folder.PACKAGE / "findings").glob("*.py"))
-    given = {*re.findall(r"\w+", code), *SCALINGS, "why", "random", "given", "folds", "reached"}
-    asked = {
-        word for rows in SENTENCES.values() for row in rows for word in re.findall(r"\w+", row[1])
-    }
-    assert asked <= given and all(f'"{name}"' in code for name in SENTENCES)
+@pytest.mark.parametrize(
+    ("facts", "said"), [({"rihgt": True}, "uses .'rihgt'"), ({}, "need .'right'")]
+)
+def test_an_unknown_or_missing_fact_is_an_error(facts, said):
+    with pytest.raises(KeyError, match=said):
+        tell("gradient", count=3, gap=0.0, **facts)
 
 
 def test_a_repeated_value_changes_nothing(iris):

@@ -358,3 +358,15 @@ def test_a_finding_never_reads_lab_toml(tmp_path):
     before = text(rates.rates(found))
     (tmp_path / "lab.toml").write_text("not even TOML", "utf-8")
     assert text(rates.rates(found)) == before
+
+
+@pytest.mark.parametrize(("epochs", "said"), [(0, "for 1000 epochs"), (200, "for 200 epochs")])
+def test_the_baseline_has_the_epochs_that_ran(iris, epochs, said):
+    assert said in text(preparation.baseline(lab.sweep(iris, 1, epochs=epochs)))
+
+
+def test_a_run_that_ends_elsewhere_in_a_sweep_is_called_chaotic():
+    here, there = (study({"test": [error]}, runs=1) for error in (8, 52))
+    assert "52.00% test error, against" in text(runs.rounding(here, there))
+    assert text(runs.rounding(here, here)) == ""
+    assert text(runs.rounding(here, study({"test": [52], "rate": 9}, runs=1))) == ""

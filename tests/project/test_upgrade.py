@@ -203,3 +203,34 @@ def test_a_folder_of_a_later_format_is_refused():
     Path("lab.toml").write_text("format = 3\nnew_key = 1", "utf-8")
     with pytest.raises(ValueError, match="a later bp-lab"):
         lab.settings()
+
+
+def test_a_helper_that_needs_the_old_core_keeps_it(tmp_path):
+    root = unpacked(tmp_path, 2, "en")
+    (root / "notebooks/helper.py").write_text("from bp_core import with_ones", "utf-8")
+    upgrade(root)
+    assert "def with_ones" in (root / "bp_core.py").read_text("utf-8")
+
+
+def test_each_file_that_uses_a_replaced_core_is_named(tmp_path):
+    root = unpacked(tmp_path, 2, "en")
+    code = "import bp_core as bp\nbp.Network.random(4, 3, 3, seed=[0, 1, 2])"
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[new_code_cell(code)]), root / "notebooks/10.ipynb"
+    )
+    (root / "helper.py").write_text(code, "utf-8")
+    (root / "other.py").write_text("print(1)", "utf-8")
+    assert [line.partition(":")[0] for line in upgrade(root)[2:]] == ["10.ipynb", "helper.py"]
+
+
+def test_a_notebooks_metadata_is_kept(tmp_path):
+    root = unpacked(tmp_path, 2, "en")
+    path = root / "notebooks/03_ten_runs.ipynb"
+    notebook = nbformat.read(path, 4)
+    notebook.metadata.authors = [{"name": "王喆"}]
+    notebook.cells[1].metadata.jupyter = {"source_hidden": True}
+    nbformat.write(notebook, path)
+    upgrade(root)
+    notebook = nbformat.read(path, 4)
+    assert notebook.metadata.authors == [{"name": "王喆"}]
+    assert notebook.cells[1].metadata.jupyter == {"source_hidden": True}

@@ -2,6 +2,8 @@
 
 import compileall
 import errno
+import io
+import os
 import re
 import shutil
 import signal
@@ -12,6 +14,7 @@ import zipfile
 from pathlib import Path
 
 import docx
+import nbformat
 import psutil
 import pytest
 from conftest import bp_lab, pdf_text, small_lab, snapshot
@@ -267,3 +270,40 @@ def test_kernels_overlap_on_few_cores_if_sweeps_are_long(tmp_path, monkeypatch, 
 def test_a_package_in_an_environment_in_the_lab_is_no_helper(tmp_path):
     files = "mine.py", "notebooks/kit/part.py", "fit-env/lib/site-packages/fit/__init__.py"
     assert [core.is_own(str(tmp_path / name)) for name in files] == [True, True, False]
+
+
+def test_a_warning_beside_a_bar_reaches_the_terminal_and_hints_stay_out(tmp_path):
+    loop = "import numpy, tqdm\nfor n in tqdm.tqdm(range(3)): numpy.log(numpy.zeros(1))"
+    small_lab(tmp_path, "# A", loop, "import bp_lab as lab\nlab.hint('update')\nlab.check()")
+    assert re.search(r"cell 2: \S+ RuntimeWarning: divide by zero", bp_lab("report", cwd=tmp_path))
+    assert not re.search("Hint|right:", pdf_text(tmp_path / "exported/report.pdf"))
+
+
+def test_a_skipped_cell_keeps_no_old_output(tmp_path):
+    small_lab(tmp_path, "print('new')")
+    path = tmp_path / "notebooks/01_mine.ipynb"
+    notebook = nbformat.read(path, 4)
+    notebook.cells[0].outputs = [nbformat.v4.new_output("stream", text="stale")]
+    notebook.cells[0].metadata.tags = ["skip-execution"]
+    nbformat.write(notebook, path)
+    bp_lab("refresh", cwd=tmp_path)
+    assert nbformat.read(path, 4).cells[0].outputs == []
+
+
+@pytest.mark.parametrize(("old", "new"), [("loss", "Loss"), ("Loss", "loss")])
+def test_a_key_may_change_its_case_on_a_disk_that_ignores_case(tmp_path, monkeypatch, old, new):
+    def on_windows(function):
+        def call(*paths, **named):
+            folded = [str(p).replace("Loss", "loss") if isinstance(p, Path) else p for p in paths]
+            return function(*folded, **named)
+
+        return call
+
+    for name in "stat", "rename":
+        monkeypatch.setattr(os, name, on_windows(getattr(os, name)))
+    monkeypatch.setattr(io, "open", on_windows(io.open))
+    for key in old, new:
+        with publish.workspace(tmp_path / "out") as work:
+            (work / f"{key}.png").write_text(key, "utf-8")
+            assert publish.publish(work, [f"{key}.png"], tmp_path / "out") == []
+    assert [path.read_text("utf-8") for path in tmp_path.glob("out/*.png")] == [new]

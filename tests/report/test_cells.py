@@ -2,12 +2,14 @@
 
 import base64
 import copy
+import io
 import re
 import subprocess
 import sys
 
 import docx
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -18,6 +20,7 @@ from pypdf import PdfReader
 from traitlets.config import Config
 
 import bp_lab as lab
+from bp_lab.report.document import pictures
 from bp_lab.report.document.assembly import assemble
 from bp_lab.report.document.markup import HEADINGS
 from bp_lab.report.formats.exporters import PageExporter
@@ -222,3 +225,21 @@ def test_a_key_that_is_used_twice_names_its_cell(tmp_path):
     cells = [nbformat.v4.new_code_cell("x", outputs=[copy.deepcopy(shown)]) for _n in range(2)]
     with pytest.raises(ValueError, match='cell 2: the key "rates" is used twice'):
         exported(tmp_path, *cells)
+
+
+@pytest.mark.parametrize("kind", ["uint16", "float32"])
+def test_a_deep_grey_picture_is_shown(kind):
+    file = io.BytesIO()
+    Image.fromarray(np.array([[1000, 2000, 5000]], kind)).save(file, "TIFF")
+    shown = Image.open(io.BytesIO(pictures.read(file.getvalue()).forms["png"]))
+    assert np.asarray(shown.convert("L")).tolist() == [[0, 64, 255]]
+
+
+@pytest.mark.parametrize("place", [30, -14, -20])
+def test_a_png_with_a_broken_chunk_gets_a_mark(tmp_path, place):
+    Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
+    content = bytearray((tmp_path / "a.png").read_bytes())
+    content[place] ^= 0xFF
+    (tmp_path / "a.png").write_bytes(content)
+    told = exported(tmp_path, "![](a.png)")
+    assert told == ["mine.ipynb, cell 1: the picture a.png cannot be shown"]

@@ -243,3 +243,38 @@ def test_word_renumbers_no_table_that_a_box_may_have_moved(tmp_path, field, coun
     write_word(assemble(notebooks, lab.Settings(), cover), tmp_path, str(tmp_path / "form.docx"))
     assert "Table1Mine." in word_text(tmp_path / "report.docx")
     assert ("SEQ table" in docx.Document(tmp_path / "report.docx").element.xml) == counted
+
+
+def chinese_form(path):
+    """As Chinese Word saves one: Normal's id is "a", few styles, and headings that count."""
+    form = docx.Document()
+    for style in list(form.styles):
+        if style.name not in ("Normal", "Heading 1"):
+            style.delete()
+    form.styles["Normal"].style_id = "a"
+    heading = form.styles["Heading 1"].element
+    heading.basedOn_val = "a"
+    heading.pPr.get_or_add_numPr().get_or_add_numId().val = 5
+    form.add_table(1, 1).cell(0, 0).text = "{{report}}"
+    form.save(path)
+
+
+def test_our_styles_and_lists_join_the_forms(tmp_path):
+    chinese_form(tmp_path / "form.docx")
+    two_lists = "<table><tr><td><ol><li>a</li></ol></td><td><ol><li>b</li></ol></td></tr></table>"
+    notebook = new_notebook(cells=[new_markdown_cell(f"# Mine\n\nText.\n\n1. one\n\n{two_lists}")])
+    front = Cover("", "", "", None, [], "", "Credit.", {})
+    document = assemble({tmp_path / "01.ipynb": notebook}, lab.Settings(), front)
+    write_word(document, tmp_path, str(tmp_path / "form.docx"))
+    filled = docx.Document(tmp_path / "report.docx")
+
+    styles = filled.styles.element
+    assert set(styles.xpath("//w:basedOn/@w:val")) <= set(styles.xpath("//w:style/@w:styleId"))
+    body_text = filled.styles["Body Text"]
+    assert body_text.base_style.style_id == "a" and body_text.font.name is None
+
+    numbers = filled.part.numbering_part.element.xpath("w:num")
+    assert max(len(number.xpath("w:lvlOverride")) for number in numbers) <= 9
+    assert len({number.numId for number in numbers}) == len(numbers)
+    heading, subheading, *lists = filled.element.xpath("//w:p//w:numId/@w:val")
+    assert (heading, subheading) == ("0", "0") and len(set(lists)) == 3

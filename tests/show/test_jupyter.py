@@ -128,7 +128,7 @@ def test_a_saved_edit_to_the_core_runs_without_a_restart(open_notebook, tmp_path
     expect(page.get_by_text("moved False")).to_be_visible()
 
 
-@pytest.mark.parametrize(("momentum", "notebook"), [(0, "02"), (0.9, "05")])
+@pytest.mark.parametrize(("momentum", "notebook"), [(0, "03"), (0.9, "05")])
 def test_the_playgrounds_lines_give_its_run_in_the_report(momentum, notebook):
     ground = Playground()
     Path("lab.toml").write_text("broken", "utf-8")  # it keeps the settings that it began with
@@ -140,7 +140,7 @@ def test_the_playgrounds_lines_give_its_run_in_the_report(momentum, notebook):
     del shown["epoch"]
     study = lab.sweep(lab.load("iris"), 2, defaults=s, momentum=s.momentum * (notebook == "05"))
     assert f"in notebook {notebook}" in text
-    assert study.runs.final_loss[0] == pytest.approx(ground.scene(**shown).fit.loss[300], 1e-5)
+    assert study.runs.final_loss[0] == ground.scene(**shown).fit.loss[300]
 
 
 def test_the_things_to_try_do_happen():

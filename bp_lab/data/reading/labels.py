@@ -18,6 +18,21 @@ ANSWERS = {"yes", "no", "y", "n", "true", "false", "是", "否", "好", "坏", "
 
 
 def find_label(table: Table, columns: list[str]) -> str:
+    """The likeliest column, unless it is only a part of the label."""
+    label = likeliest_label(table, columns)
+    group = is_zero_or_one(table, label) and one_hot_group(table, columns, member=label)
+    if group:
+        raise LabError(
+            "{file}: the label seems to be one-hot, in several columns. If so, pass --label"
+            " {group}. If it is the column {label} alone, name that with --label.",
+            file=table.name,
+            group=",".join(group),
+            label=quote(label),
+        )
+    return label
+
+
+def likeliest_label(table: Table, columns: list[str]) -> str:
     """The column named like a label, or else the last, if no other column is as likely."""
     cells, values = table.cells, {c: table.numbers(c) for c in columns}
     named = [c for c in columns if LABEL_NAME.fullmatch(key(c))]
@@ -47,11 +62,33 @@ def find_label(table: Table, columns: list[str]) -> str:
         " be: {}. {}"
     )
     message = said.format(table.name, counted, _(ADVICE))
-    binary = [c for c in classes if values[c].isin([0, 1]).all()]
-    for group in (binary[start:] for start in range(len(binary))[-MAX_CLASSES:-1]):
-        if (np.sum([values[c] for c in group], axis=0) == 1).mean() > 0.9:
-            raise LabError("{} For a one-hot label, pass --label {}.", message, ",".join(group))
+    group = one_hot_group(table, columns)
+    if group:
+        raise LabError("{} For a one-hot label, pass --label {}.", message, ",".join(group))
     raise LabError(message)
+
+
+def one_hot_group(table: Table, columns: list[str], member: str | None = None) -> list[str]:
+    """Columns of 0 and 1, of which nearly every row has just one set. Empty if there are none."""
+    ones = {c: table.numbers(c) == 1 for c in columns if is_zero_or_one(table, c)}
+    binary = list(ones)[-MAX_CLASSES:] if member is None else list(ones)
+    for start in range(len(binary) - 1):
+        count = np.zeros(len(table.cells), int)
+        for end, column in enumerate(binary[start : start + MAX_CLASSES], start + 1):
+            count += ones[column].to_numpy()
+            if (count > 1).mean() > 0.1:
+                break
+            group = binary[start:end]
+            is_whole = len(group) > 1 and (count == 1).mean() > 0.9
+            can_grow = end < len(binary) and not (ones[binary[end]] & (count > 0)).any()
+            if is_whole and not can_grow and member in (None, *group):
+                return group
+    return []
+
+
+def is_zero_or_one(table: Table, column: str) -> bool:
+    values = table.numbers(column)
+    return bool((values.isin([0, 1]) | (table.cells[column] == "")).all() and (values == 1).any())
 
 
 def complete_header(header: list[str], cells: pd.DataFrame, name: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The core's `train` for a stack of networks: the epochs, the schedule and the rules for stopping."""
+"""The core's `train` for a stack of networks: the epochs, the schedule, and when to stop."""
 
 from collections.abc import Callable
 from functools import cache

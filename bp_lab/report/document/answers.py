@@ -21,6 +21,8 @@ PROMPT = re.compile(
     r"|your|own|the|answers?|response|goes|go|here|below|this|cell|todo|tbd|placeholder)(?![a-z])"
     r"|请|在|此处?|这里|下[方面]|填写?|写下?|输入|你的|作答|回答|答案|答|待"
 )
+ANSWER_LABEL = re.compile(r"(?im)^[*_> ]*(?:(?:my )?answer|A|答|回答|解答?)[*_ ]*[:：][*_]*")
+QUESTION_MARK = re.compile(r"[?？][*_)）]*")
 
 
 def written(cell: NotebookNode) -> str:
@@ -50,15 +52,35 @@ def in_our_words(question: str) -> str:
     return translations(language.current).get(question.strip(), question.strip())
 
 
+def question_and_answer(cell: NotebookNode) -> tuple[str, str]:
+    """A question's cell, divided if it is known where the question ends."""
+    question = our_question(cell)
+    if question:
+        before, _question, after = cell.source.partition(question)
+        return question, f"{before}\n\n{after.strip()}"
+
+    label = ANSWER_LABEL.search(cell.source, 1)
+    if label:
+        return cell.source[: label.start()].strip(), cell.source[label.end() :].strip()
+    return cell.source.strip(), ""
+
+
+def may_hold_its_answer(question: NotebookNode) -> bool:
+    """Only the handout could tell whether further words in a teacher's cell are the student's."""
+    if our_question(question):
+        return False
+    *asked, rest = QUESTION_MARK.split(question.source.strip())
+    return bool(rest.strip()) if asked else "\n" in rest
+
+
 def apart(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
-    """Copies of the cells. What was typed after a question of ours gets a cell of its own."""
+    """Copies of the cells. An answer in its question's cell gets a cell of its own."""
     for cell in map(NotebookNode, cells):
-        question = our_question(cell) if "question" in tags(cell) else ""
-        if question and cell.source.strip() != question:
-            before, _question, after = cell.source.partition(question)
+        question, answer = question_and_answer(cell) if "question" in tags(cell) else ("", "")
+        if question and question != cell.source.strip():
             yield NotebookNode(cell, source=question)
-            own = NotebookNode(place=cell.metadata.get("place"), tags=["answer"])
-            yield NotebookNode(cell, source=f"{before}\n\n{after.strip()}", metadata=own)
+            about = NotebookNode(place=cell.metadata.get("place"), tags=["answer"])
+            yield NotebookNode(cell, source=answer, metadata=about)
         else:
             yield cell
 
@@ -75,9 +97,26 @@ def questions(cells: list[NotebookNode]) -> Iterator[tuple[NotebookNode, list[No
     return groups(list(apart(cells)))
 
 
+def is_answered(due: list[NotebookNode]) -> bool:
+    return any(map(written, due))
+
+
 def unanswered(cells: list[NotebookNode]) -> list[NotebookNode]:
-    """For each open question, the cell to write in."""
-    return [[*due, asked][0] for asked, due in questions(cells) if not any(map(written, due))]
+    """For each question that is known to be open, the cell to write in."""
+    return [
+        due[0] if due else question
+        for question, due in questions(cells)
+        if not is_answered(due) and not may_hold_its_answer(question)
+    ]
+
+
+def in_doubt(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """The questions whose answers, if they have any, stand unmarked in their own cells."""
+    return [
+        question
+        for question, due in questions(cells)
+        if not is_answered(due) and may_hold_its_answer(question)
+    ]
 
 
 def settled(cells: list[NotebookNode], exercise: bool = False) -> list[NotebookNode]:
@@ -87,13 +126,15 @@ def settled(cells: list[NotebookNode], exercise: bool = False) -> list[NotebookN
     """
     cells = list(apart(cells))
     for question, due in list(groups(cells)):
-        answered = any(map(written, due))
-        if exercise:
-            question.source += "\n\n" + (_("**Answer:**") if answered else _("*Not answered.*"))
-        elif not answered and our_question(question):
+        if exercise and is_answered(due):
+            question.source += "\n\n" + _("**Answer:**")
+        elif exercise and not may_hold_its_answer(question):
+            question.source += "\n\n" + _("*Not answered.*")
+        elif not is_answered(due) and our_question(question):
             question.source = ""
         for cell in due:
             cell.stands_out = exercise
+            cell.is_answer = exercise or "answer" in tags(cell)
     for cell in cells:
         cell.source = written(cell) if "answer" in tags(cell) else cell.source
     return cells

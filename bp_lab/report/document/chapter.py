@@ -72,12 +72,15 @@ class ChapterExporter(Exporter):
             return list(map(self.output, outputs.distinct(cell.get("outputs", []))))
         if cell.cell_type == "markdown":
             text = self.with_pictures(from_markdown(cell.source), cell.get("attachments", {}))
+            if cell.get("is_answer"):
+                without_sections(text)
             return [element("div", text, style=ANSWER) if cell.get("stands_out") else text]
         if cell.cell_type == "raw":
             text = cell.source.strip()
             return [page_break() if re.fullmatch(NEW_PAGE, text) else printed(cell.source)]
         code = element("pre", element("code", cell.source, class_="language-python"))
-        if shown != "listed" and SHOW_CODE not in tags(cell):
+        is_the_answer = cell.get("is_answer") and not speaks_for_itself(cell)
+        if not (shown == "listed" or SHOW_CODE in tags(cell) or is_the_answer):
             code = element("details", element("summary", _("Code")), code, class_="folded")
         return [code, *map(self.output, outputs.distinct(cell.outputs))]
 
@@ -189,6 +192,19 @@ class ChapterExporter(Exporter):
         text = _("{what} cannot be shown").format(what=what)
         self.materials.notes.append(f"{self.place}: {text}")
         return mark(text)
+
+
+def without_sections(answer: Tag) -> None:
+    """A large heading in an answer would end it, and so becomes a line in bold."""
+    for heading in answer.find_all(["h1", "h2"]):
+        heading.name = "strong"
+        heading.wrap(element("p"))
+
+
+def speaks_for_itself(cell: NotebookNode) -> bool:
+    """Whether a code cell shows a picture, a table or a paragraph, and not just some numbers."""
+    forms = {form for output in cell.outputs for form in output.get("data", {})}
+    return bool(forms - {"text/plain"})
 
 
 def printed(text: str) -> Tag | None:

@@ -4,12 +4,14 @@ import base64
 import io
 from typing import NamedTuple
 
+import numpy as np
 import typst
 from PIL import Image, ImageOps
 
 from bp_lab.report.document import fonts
 
 DPI = 96  # as a browser counts pixels
+ORIENTATION = 0x0112  # its number among a photo's tags
 
 
 class Picture(NamedTuple):
@@ -31,20 +33,36 @@ def read(content: bytes) -> Picture:
     is_svg = content.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"<") and b"<svg" in content[:2000]
     try:
         return from_svg(content) if is_svg else from_bitmap(content)
-    except Image.DecompressionBombError as error:
+    except (Image.DecompressionBombError, SyntaxError) as error:  # Pillow's word for a bad chunk
         raise ValueError(error) from None
 
 
 def from_bitmap(content: bytes) -> Picture:
     with Image.open(io.BytesIO(content)) as image:
-        upright = image.getexif().get(0x0112, 1) == 1
+        image.verify()  # the checksums, which Typst looks at and `load` does not
+    with Image.open(io.BytesIO(content)) as image:
+        upright = image.getexif().get(ORIENTATION, 1) == 1
         if upright and image.format in ("PNG", "JPEG") and image.mode in ("RGB", "RGBA", "L", "P"):
             image.load()
             return Picture({"png" if image.format == "PNG" else "jpg": content}, image.width / DPI)
-        photo, file = image.format in ("JPEG", "MPO"), io.BytesIO()
-        turned = ImageOps.exif_transpose(image).convert("RGB" if photo else "RGBA")
-    turned.save(file, "JPEG" if photo else "PNG", quality=92)
-    return Picture({"jpg" if photo else "png": file.getvalue()}, turned.width / DPI)
+        is_photo = image.format in ("JPEG", "MPO")
+        turned = in_eight_bits(ImageOps.exif_transpose(image))
+
+    file = io.BytesIO()
+    if is_photo:
+        turned.convert("RGB").save(file, "JPEG", quality=92)
+    else:
+        turned.convert("RGBA").save(file, "PNG")
+    return Picture({"jpg" if is_photo else "png": file.getvalue()}, turned.width / DPI)
+
+
+def in_eight_bits(image: Image.Image) -> Image.Image:
+    """Deeper greys are stretched from black to white, as `imshow` does. Pillow would clip them."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    greys = np.nan_to_num(np.asarray(image, float), posinf=0, neginf=0)
+    shares = (greys - greys.min()) / (np.ptp(greys) or 1)
+    return Image.fromarray(np.round(255 * shares).astype(np.uint8))
 
 
 def from_svg(content: bytes) -> Picture:

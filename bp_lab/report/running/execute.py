@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from pathlib import Path
 from queue import Queue
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import zmq
@@ -32,8 +33,10 @@ EARLY = "import gc; gc.disable(); import seaborn, sklearn.datasets; gc.freeze();
 NOTICE = re.compile(
     r"(?m)^(?:bp-lab: .*|.*:\d+: \w*Warning: (?:.*\n)*?(?:  \S.*|\Z)|.*\bIProgress\b.*)\n?"
 )
+BAR = re.compile(r"\A.*?\[\d+:\d\d[^]]*\]")  # tqdm's ends with its times, in brackets
 PATIENCE = 30  # seconds in one cell, after which it is named
 MOST_NOTICES = 100
+LONGEST_SOCKET_PATH = 90  # bytes
 USAGE = "application/json"
 
 
@@ -55,11 +58,9 @@ class Runner(ExecutePreprocessor):
         if msg["content"].get("name") == "stderr":
             text = msg["content"]["text"]
             if "\r" in text or "\x1b[A" in text or not text.strip():
-                bar = text.split("\r")[-1].strip()
-                self.status.set_description_str(bar and f"  {self.path.name}: {bar}")
+                self.pass_on_bar(text)
                 return None
-            for notice in NOTICE.findall(text):
-                self.tell(notice.strip().removeprefix("bp-lab: "))
+            self.pass_on_notices(text)
             msg["content"]["text"] = NOTICE.sub("", text)
             if not msg["content"]["text"].strip():
                 return None
@@ -67,6 +68,18 @@ class Runner(ExecutePreprocessor):
         if output and self.place != self.path.name and outputs.bound_last(outs):
             self.tell(_("this output is long, so its middle is left out"), once=self.place)
         return output
+
+    def pass_on_bar(self, text: str) -> None:
+        """A warning can follow a bar on the same line."""
+        drawings = text.replace("\x1b[A", "").split("\r")
+        for drawing in drawings:
+            self.pass_on_notices(BAR.sub("", drawing, count=1))
+        bar = drawings[-1].strip().partition("\n")[0]
+        self.status.set_description_str(bar and f"  {self.path.name}: {bar}")
+
+    def pass_on_notices(self, text: str) -> None:
+        for notice in NOTICE.findall(text):
+            self.tell(notice.strip().removeprefix("bp-lab: "))
 
     def tell(self, notice: str, once: str = "") -> None:
         if (once or notice) not in self.told and len(self.told) < MOST_NOTICES:
@@ -113,6 +126,7 @@ class Kernels:
         self.running: list[Runner] = []
         self.told: set[str] = set()
         self.threads = ThreadPoolExecutor(1)
+        self.sockets = TemporaryDirectory(ignore_cleanup_errors=True)
 
     def cores_each(self, count: int) -> int:
         """For a kernel's workers. With long sweeps, one chapter outlasts the rest and needs more.
@@ -138,12 +152,20 @@ class Kernels:
         arguments = ["--HistoryManager.enabled=False", "--IPKernelApp.log_level=ERROR", early]
         ensure_event_loop(prefer_selector_loop=True)  # ZeroMQ cannot use Windows' default loop
         self.threads = ThreadPoolExecutor(count)
-        for _kernel in range(count):
-            self.managers.append(manager := KernelManager(**options))
+        for number in range(count):
+            manager = KernelManager(**options, **self.address(number))
+            self.managers.append(manager)
             manager.start_kernel(
                 cwd=self.directory, env=self.environment, extra_arguments=arguments
             )
             self.idle.put((manager, True))
+
+    def address(self, number: int) -> dict[str, str]:
+        """A socket file where there can be one. A port may be taken before the kernel binds it."""
+        path = Path(self.sockets.name, str(number))
+        if sys.platform == "win32" or len(bytes(path)) > LONGEST_SOCKET_PATH:
+            return {}
+        return {"transport": "ipc", "ip": str(path)}
 
     def close(self) -> None:
         self.threads.shutdown(wait=False, cancel_futures=True)
@@ -152,6 +174,7 @@ class Kernels:
                 if manager.has_kernel:
                     manager.shutdown_kernel(now=True)
         self.threads.shutdown()
+        self.sockets.cleanup()
 
     def run(
         self, notebooks: dict[Path, NotebookNode], finished: Callable | None = None

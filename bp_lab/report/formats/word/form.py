@@ -11,12 +11,12 @@ from docx.document import Document
 from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 from docx.shared import Cm, Pt
-from docxcompose.composer import Composer
 from lxml import etree
 
 from bp_lab.errors import LabError
 from bp_lab.language import _
 from bp_lab.report.document import sections
+from bp_lab.report.formats.word import joining
 
 FIELD = re.compile(r"[{｛]{2}\s*(.*?)\s*[}｝]{2}")
 REPORT, HERE = "report", "\ue000"  # the field, and what marks its place once it is filled
@@ -79,7 +79,7 @@ class Form:
     def insert(self, part: Document, place: Any) -> None:
         body = self.file.element.body
         count = len(body)
-        Composer(self.file).insert(0, part)
+        joining.insert_at_top(self.file, part)
         for block in body[: len(body) - count]:
             place.addprevious(block)
         for rule in place.xpath(FIXED):
