@@ -15,6 +15,7 @@ from conftest import released
 from bp_lab.checking.steps import STEPS
 from bp_lab.language import editions, releases
 from bp_lab.project import authorship, config, folder
+from bp_lab.starting import cores
 from bp_lab.starting.merging import texts
 
 EDITIONS = ("en",), ("zh",), ("en", "--exercise"), ("zh", "--exercise")
@@ -62,6 +63,8 @@ def release(number, chinese):
             always, code = len(same) == len(labs), cell.cell_type == "code"
             known[cell.id] = {"texts": sorted(set(map(marks, same))), "tags": editions.tags(cell)}
             known[cell.id] |= {"needed": always and code, "words": always and not code}
+            if more := {key: value for key, value in cell.metadata.items() if key != "tags"}:
+                known[cell.id]["metadata"] = more
     said = {
         text
         for cell in sum(notebooks.values(), [])
@@ -70,9 +73,12 @@ def release(number, chinese):
     blank = authorship.fingerprints(labs[-1]["bp_core.py"].encode())
     found = described(source, notebooks)
     files = [lab[name] for lab in labs for name in ("bp_core.py", folder.EXERCISE) if name in lab]
+    found["blanks"] = [name for name, mark in found["core"].items() if blank[name] != mark]
+    sources = [lab["bp_core.py"] for lab in labs]
+    outside = {cores.surroundings(own, cores.own_functions(own, found)) for own in sources}
     return found | {
         "format": config.parse(labs[0]["lab.toml"]).format if number > 1 else 1,
-        "blanks": [name for name, mark in found["core"].items() if blank[name] != mark],
+        "surroundings": sorted(outside),
         "names": sorted(authorship.names(ast.parse(source).body)),
         "files": list(map(authorship.fingerprint, files)),
         "cells": cells,
@@ -87,6 +93,8 @@ def write(path, value):
 if __name__ == "__main__":
     if sys.argv[1:]:
         number = int(sys.argv[1])
-        write(folder.PACKAGE / f"releases/{number:02}.json", release(number, catalogue.stored()))
+        earlier = [old["translations"] for old in releases() if old["number"] == number]
+        chinese = earlier[0] if earlier else catalogue.stored()
+        write(folder.PACKAGE / f"releases/{number:02}.json", release(number, chinese))
     else:
         write(authorship.SUPPLIED, current())

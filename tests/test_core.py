@@ -1,9 +1,9 @@
 import warnings
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
+from cores import SOURCE, loaded_anew
 from sklearn.neural_network import MLPClassifier
 
 import bp_core as bp
@@ -112,9 +112,20 @@ def test_the_outputs_are_quiet_far_from_zero():
     ]
 
 
-def test_it_is_small_and_knows_one_network():
-    source = Path(bp.__file__).read_text("utf-8")
-    assert source.count("\n") <= 320 and not any(word in source for word in (".mT", "...", "stack"))
+def test_a_plain_run_needs_nothing_of_the_extras(training):
+    basics, _extras = SOURCE.split("# ---- Part 3")
+    core = loaded_anew(basics)
+    config = core.Config(rate=2, momentum=0.9, batch_size=25, goal=0.005)
+    assert core.train(core.Network.random(4, 5, 3), *training, config).accuracy[-1] == 1
+
+
+def test_the_weights_go_by_their_names_too_but_cannot_be_set_by_them():
+    net = bp.Network.random(2, (3, 4), 1)
+    assert net.W1 is net.W[0] and net.b3 is net.b[2] and not hasattr(net, "W4")
+    with pytest.raises(AttributeError):
+        net.W1 = 0
+    with pytest.raises(ValueError, match="not .'W3'"):
+        bp.Network(W1=[[0]], b1=[0], W3=[[0]])
 
 
 @pytest.mark.parametrize("schedule", [bp.constant, bp.dynamic])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bp_lab.checking import pace
-from bp_lab.checking.judging import agree, compared, judge
+from bp_lab.checking.judging import agree, compared, judge, where_ideas_belong
 from bp_lab.checking.steps import SHAPES, STEPS, activations, alone_in, network, numbers, solution
 from bp_lab.errors import LabError
 from bp_lab.language import _, later
@@ -165,7 +165,8 @@ def judge_training(bp: ModuleType) -> None:
         )
         if not agree(found := fit.network.layers, expected := list(zip(W, b, strict=True))):
             said = _("train does not end at the right weights.")
-            raise Wrong("\n".join([f"bp_core.py: {said}", *compared("layers", expected, found)]))
+            numbers_told = compared("layers", expected, found)
+            raise Wrong("\n".join([f"bp_core.py: {said}", *numbers_told, where_ideas_belong()]))
 
 
 def judge_gradients(bp: ModuleType) -> None:
@@ -187,4 +188,21 @@ def judge_gradients(bp: ModuleType) -> None:
                 "With {activation} hidden units, a {output} output and the {loss} loss, the"
                 " gradient is not the derivative of E. Look at the slope and at delta."
             ).format(activation=activation, output=output, loss=loss)
+            if has_slope_of_z(bp, activation):
+                said = _(
+                    "The slope of {activation} is written in terms of z, but a slope is given the"
+                    " output a = f(z). Write it in terms of a, as a * (1 - a) is for the sigmoid."
+                    " If a does not determine it, as for Swish, this core cannot use it."
+                ).format(activation=activation)
             raise Wrong("\n".join([f"bp_core.py: {said}", *compared("slope", numerical, found)]))
+
+
+def has_slope_of_z(bp: ModuleType, name: str) -> bool:
+    activation = getattr(bp, "ACTIVATIONS", {}).get(name)
+    if activation is None:
+        return False
+    z = numbers((2, 3), 0)
+    above, a, below = (attempt(activation.value, z + nudge) for nudge in (NUDGE, 0, -NUDGE))
+    numerical = (above - below) / (2 * NUDGE)
+    from_z, from_a = (attempt(activation.slope, given) for given in (z, a))
+    return np.allclose(from_z, numerical, 1e-4) and not np.allclose(from_a, numerical, 1e-4)

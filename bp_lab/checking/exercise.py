@@ -13,6 +13,7 @@ from bp_lab.language import _, translations, width
 
 WIDTH = 92  # columns of a docstring's text
 INSTRUCTIONS = Path(__file__).with_name("EXERCISE.md")
+START = "import bp_lab as lab\n\ns = lab.setup()"  # it needs no core, so that hints always work
 ASIDE = ["bp-lab", "jupyter-only"]
 
 
@@ -71,12 +72,26 @@ def lead_through(notebook: NotebookNode) -> None:
         " docstring has the shapes. Save the file, and run the next cell. If you are stuck,"
         ' `lab.hint("{name}")` gives one hint at a time.'
     )
+    if not any(cell.id == STEPS["sigmoid"]["after"] for cell in notebook.cells):
+        return
+
     for name, step in reversed(STEPS.items()):
-        ids = [cell.id for cell in notebook.cells]
-        if step["after"] in ids:
-            words, code = task.format(name=name, **step), f'lab.check("{name}")'
-            cells = v4.new_markdown_cell(words), v4.new_code_cell(code)
-            for cell, part in zip(cells, ("task", "check"), strict=True):
-                cell.id, cell.metadata["tags"] = f"{name}-{part}", ASIDE
-            place = ids.index(step["after"]) + 1
-            notebook.cells[place:place] = cells
+        place = [cell.id for cell in notebook.cells].index(step["after"]) + 1
+        words = task.format(name=name, **step)
+        notebook.cells[place:place] = asides(name, words, f'lab.check("{name}")')
+
+    opening = _(
+        "**What to do.** First put your name and student number in [lab.toml](../lab.toml), since"
+        " the number is the seed of all your runs. Then work down this notebook. At each *Your"
+        " turn*, write one function in [bp_core.py](../bp_core.py) and check it. Once all ten are"
+        " right, go on to notebook 01."
+    )
+    notebook.cells[:0] = asides("start", opening, START)
+
+
+def asides(name: str, words: str, code: str) -> list[NotebookNode]:
+    task, check = v4.new_markdown_cell(words), v4.new_code_cell(code)
+    task.id, check.id = f"{name}-task", f"{name}-check"
+    for cell in task, check:
+        cell.metadata["tags"] = ASIDE
+    return [task, check]

@@ -70,7 +70,15 @@ def judge(name: str, function: Callable) -> None:
         said = _("{name} is not right yet; see {equations} in notebook 00.")
         line = getattr(getattr(function, "__code__", None), "co_firstlineno", None)
         head = at(line, said.format(name=name, equations=STEPS[name]["equations"]))
-        raise Wrong("\n".join([head, *lines]))
+        raise Wrong("\n".join([head, *lines, where_ideas_belong()]))
+
+
+def where_ideas_belong() -> str:
+    return _(
+        "If this is an idea of your own, such as Xavier's weights or Nesterov's momentum, give it a"
+        " new name and keep this function as the equations have it. notebooks/own_ideas.ipynb"
+        " shows how."
+    )
 
 
 def likely(slip: str) -> str:

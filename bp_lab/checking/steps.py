@@ -31,7 +31,8 @@ class Activation(NamedTuple):
 @cache
 def solution() -> SimpleNamespace:
     """The supplied functions. The shipped core cannot serve: in a clone it is the student's."""
-    names: dict[str, Any] = {"np": np, "Array": Any, "Any": Any, "Callable": Any}
+    names: dict[str, Any] = dict.fromkeys(["Activation", "Array", "Callable", "Generator"], Any)
+    names["np"] = np
     exec("\n".join(authorship.supplied()["solution"].values()), names)
     return SimpleNamespace(**names)
 
@@ -71,7 +72,10 @@ def cases(name: str) -> Iterator[Case]:
     for n, (sizes, samples) in enumerate(SHAPES):
         W, b, X, T = network(sizes, samples)
         f, g = (activations()["tanh" if n in turns else "sigmoid"] for turns in ((1, 4), (2, 4)))
-        yield examples(W, b, X, T, f, g)[name]
+        case = examples(W, b, X, T, f, g)[name]
+        yield case
+        if name == "update" and n == 0:  # the first update of a run
+            yield case | {"step": np.zeros_like(case["step"])}
 
 
 def examples(W: list, b: list, X: Any, T: Any, f: Activation, g: Activation) -> dict[str, Case]:

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn import datasets
 
 from bp_lab.data import packed, reading
+from bp_lab.data.reading.frames import read_frame
 from bp_lab.data.table import Data
 from bp_lab.errors import LabError, suggestion
 from bp_lab.language import WORDS, _, later, translations
@@ -21,17 +22,21 @@ IRIS = later("sepal length"), later("sepal width"), later("petal length"), later
 
 
 def load(
-    source: str | Path | None = None,
+    source: str | Path | pd.DataFrame | None = None,
     *,
-    test_data: str | Path | None = None,
+    test_data: str | Path | pd.DataFrame | None = None,
     label: str | Sequence[str] | None = None,
     drop: str | Sequence[str] = (),
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Data:
-    """Read a file, one of scikit-learn's bundled sets, or (with no source) what lab.toml names."""
+    """Read a file, a DataFrame, one of scikit-learn's sets, or else what lab.toml names."""
+    if isinstance(source, pd.DataFrame):
+        return from_frames(source, test_data, label, drop)
     if not isinstance(source, str | Path | None):
-        raise LabError("lab.load takes a file or a name. Save a DataFrame with to_csv first.")
+        raise LabError("lab.load takes a file, a name or a DataFrame.")
+    if isinstance(test_data, pd.DataFrame):
+        raise LabError("The data and test_data must be two DataFrames, or two files.")
     given = dict(zip(FILE_KEYS, (test_data, label, as_list(drop), sheet, encoding), strict=True))
     options: dict[str, Any] = {name: value for name, value in given.items() if value}
     s = None if source else settings()
@@ -47,6 +52,21 @@ def load(
     if folder.STATE in os.environ and source not in BUNDLED:
         usage.notes[-1].tables[name] = packed.dumps(data)
     return data
+
+
+def from_frames(
+    frame: pd.DataFrame,
+    test_frame: object,
+    label: str | Sequence[str] | None,
+    drop: str | Sequence[str],
+) -> Data:
+    """The zip needs no copy of these, since it has the cell that made them."""
+    if not isinstance(test_frame, pd.DataFrame | None):
+        raise LabError("The data and test_data must be two DataFrames, or two files.")
+    name = str(frame.attrs.get("name", "DataFrame"))
+    test_table = None if test_frame is None else read_frame(test_frame, "test_data")
+    data = reading.labelled(read_frame(frame, name), test_table, label, as_list(drop))
+    return replace(data, name=name, source=name)
 
 
 def load_named(s: Settings) -> Data:

@@ -1,7 +1,8 @@
 """From a sweep's arguments to a full set of settings for each combination."""
 
-from collections.abc import Iterator, Mapping
-from itertools import product
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from itertools import chain, count, product
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,8 @@ TRAINING += ["weight_decay", "hidden_rate", "goal", "tolerance", "min_epochs"]  
 
 def baseline(s: Settings) -> Case:
     from_file = ["rate", "epochs", "batch_size", "loss", "optimizer", "schedule", "weight_decay"]
-    from_file += ["hidden", "activation", "output", "scaling", "seed"]
-    unset = dict.fromkeys(TRAINING, 0) | {"code": "one_hot", "init": "uniform", "resplit": False}
+    from_file += ["hidden", "activation", "output", "init", "scaling", "seed"]
+    unset = dict.fromkeys(TRAINING, 0) | {"code": "one_hot", "resplit": False}
     return unset | {name: getattr(s, name) for name in from_file}
 
 
@@ -35,6 +36,7 @@ def combinations(
                 raise LabError('The method "{}" sets {}, which is also varied.', method, name)
             if varies(name, value):
                 raise LabError('The method "{}" has a list for {}; give one value.', method, name)
+    names = function_names(base | changes, *(methods or {}).values())
     deep = any(isinstance(size, tuple) for size in lists.get("hidden", []))
     for (method, own), *values in product((methods or {"": {}}).items(), *lists.values()):
         varied = dict(zip(lists, values, strict=True))
@@ -45,9 +47,28 @@ def combinations(
         shown = {"method": method} if methods else {}
         for name, value in varied.items():
             value = "-".join(map(str, np.ravel(value))) if deep and name == "hidden" else value
-            value = getattr(value, "__name__", value)
+            value = names.get(value, value) if callable(value) else value
             shown["max_epochs" if name == "epochs" else name] = 0 if value is None else value
         yield shown, settled(case)
+
+
+def function_names(*settings: Case) -> dict[Callable, str]:
+    """What each function among the settings is called in the results. No two have one name."""
+    names: dict[Callable, str] = {}
+    for name, value in (item for own in settings for item in own.items()):
+        for function in filter(callable, value if varies(name, value) else [value]):
+            first = called(function)
+            numbered = chain([first], (f"{first} {n}" for n in count(2)))
+            names.setdefault(function, next(new for new in numbered if new not in names.values()))
+    return names
+
+
+def called(function: Callable) -> str:
+    if isinstance(function, partial):
+        keywords = [f"{name}={value!r}" for name, value in function.keywords.items()]
+        arguments = ", ".join([*map(repr, function.args), *keywords])
+        return f"{called(function.func)}({arguments})"
+    return getattr(function, "__name__", type(function).__name__).strip("<>")
 
 
 def varies(name: str, value: Any) -> bool:

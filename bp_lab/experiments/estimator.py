@@ -63,7 +63,8 @@ class BPClassifier(ClassifierMixin, BaseEstimator):
     epochs: int = 300
     activation: str = "sigmoid"
     output: str | None = None
-    optimizer: str = "sgd"
+    init: str | Callable = "uniform"
+    optimizer: str | Callable = "sgd"
     loss: str = "squared"
     batch_size: int | None = None
     schedule: str | Callable = "constant"

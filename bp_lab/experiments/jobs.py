@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bp_lab.data.coding import classes_of, shares
+from bp_lab.errors import LabError
+from bp_lab.language import _
 from bp_lab.project import copies, core
 
 Layers = list[tuple[np.ndarray, np.ndarray]]  # each layer's W and b
@@ -44,8 +46,9 @@ class Code(NamedTuple):
     bp: ModuleType
     functions: dict[str, Callable]  # by their settings, such as "schedule"
 
-    def config(self, run: Run, **changes: Any) -> Any:
-        return self.bp.Config(**run.settings | self.functions | changes)
+    def config(self, settings: dict[str, Any]) -> Any:
+        for_training = {name: own for name, own in self.functions.items() if name != "init"}
+        return self.bp.Config(**settings, **for_training)
 
 
 class Recipe(NamedTuple):
@@ -55,7 +58,7 @@ class Recipe(NamedTuple):
     obstacle: str  # why the code is not known to be plain; empty if it is
     hidden: int | tuple[int, ...]
     kinds: dict[str, str]  # the activation and the output
-    init: str
+    starts_normal: bool  # with tiny weights, as in the assignment's worked answer
 
     @contextmanager
     def opened(self) -> Iterator[Code]:
@@ -118,8 +121,9 @@ def sizes_of(layers: Layers) -> list[int]:
 def starting_network(job: Job, code: Code, seed: Seed) -> Network:
     recipe = job.recipe
     inputs, outputs = job.samples.X.shape[-1], job.table.shape[1]
-    net = code.bp.Network.random(inputs, recipe.hidden, outputs, seed=seed, **recipe.kinds)
-    if recipe.init == "uniform":
+    init = {"init": code.functions["init"]} if "init" in code.functions else {}
+    net = code.bp.Network.random(inputs, recipe.hidden, outputs, seed=seed, **recipe.kinds, **init)
+    if not recipe.starts_normal:
         return net
 
     rng = np.random.default_rng(seed)
@@ -135,9 +139,13 @@ def alone(job: Job, row: int) -> Trained:
     T = job.table[y].astype(X.dtype)
 
     with job.recipe.opened() as code, core.explained(), np.errstate(all="ignore"):
-        start = starting_network(job, code, run.weights)
-        config = code.config(run)
-        fit = code.bp.train(start, X, T, config, seed=run.shuffle, snapshots=job.snapshots)
+        try:
+            start = starting_network(job, code, run.weights)
+            config = code.config(run.settings)
+            fit = code.bp.train(start, X, T, config, seed=run.shuffle, snapshots=job.snapshots)
+        except (TypeError, ValueError):
+            require_pairs(code.functions)
+            raise
 
         snapshots = [fit.snapshots[number] for number in job.snapshots]
         at_the_end = held_out_scores(job, row, fit.network)
@@ -151,6 +159,21 @@ def alone(job: Job, row: int) -> Trained:
             scores=np.array([*on_the_way, at_the_end]),
             snapshots=[net.layers for net in snapshots] if job.keeps_weights else (),
         )
+
+
+def require_pairs(functions: dict[str, Callable]) -> None:
+    """The likeliest reason why training with a new rule has failed."""
+    ones = np.ones((3, 3))
+    trials = {
+        "optimizer": (ones, 0 * ones, ones, 0.1, 0.0),
+        "init": (3, 3, np.random.default_rng(0)),
+    }
+    returns = {"optimizer": "return w, step", "init": "return W, b"}
+    for setting in trials.keys() & functions.keys():
+        result = functions[setting](*trials[setting])
+        if not isinstance(result, tuple | list) or len(result) != 2:
+            told = _("The function for {} must return two things, as in `{}`.")
+            raise LabError(told.format(setting, returns[setting])) from None
 
 
 def held_out_scores(job: Job, row: int, net: Network) -> list:

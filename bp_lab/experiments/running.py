@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
 from bp_lab.experiments import planning
 from bp_lab.experiments.jobs import Job, Trained, alone
@@ -67,7 +66,7 @@ def train_all(groups: Sequence[Group]) -> list[list[Trained]]:
         piece.store(outcome)
         if reasons:  # told only now, when it is known that the code runs at all
             slower = _("Training one network at a time, which is slower, because of `{code}`.")
-            tqdm.write(f"bp-lab: {slower.format(code=reasons[0])}", sys.stderr)
+            print("\rbp-lab:", slower.format(code=reasons[0]), file=sys.stderr)  # over any bar
             reasons.clear()
     return results
 

@@ -13,6 +13,8 @@ from bp_lab.data.table import Data
 from bp_lab.experiments.jobs import Trained, network
 
 RECORDED = 1000  # a longer run's history is thinned to about this many epochs
+TEST, VALIDATION = 0, 1  # the held-out sets in a result's scores
+ERROR, LOSS = 0, 1  # and their figures
 
 
 @dataclass(eq=False, repr=False)
@@ -25,6 +27,7 @@ class Study:
     results: Sequence[Trained]
     baseline: dict[str, Any]  # what the settings would have been, had the sweep changed none
     watched: Sequence[int] = ()  # the epochs at which the held-out samples were scored
+    patched: Sequence[str] = ()  # the core's functions that a cell had replaced
 
     def __repr__(self) -> str:
         return f"Study({len(self.results)} runs, varying {', '.join(self.varied) or 'nothing'})"
@@ -44,15 +47,21 @@ class Study:
     def runs(self) -> pd.DataFrame:
         """A row a run. Errors are in percent."""
         to_target = np.array([self.arrival(result) for result in self.results])
-        return self.keys.assign(
+        runs = self.keys.assign(
             train_error=percent(1 - np.array([result.accuracy[-1] for result in self.results])),
-            test_error=percent(np.array([result.scores[-1, 0, 0] for result in self.results])),
+            test_error=percent(
+                np.array([result.scores[-1, TEST, ERROR] for result in self.results])
+            ),
             epochs=[len(result.loss) - 1 for result in self.results],
             stopped=[result.stopped for result in self.results],
             final_loss=[float(result.loss[-1]) for result in self.results],
             reached=to_target < np.inf,
             to_target=to_target,
         )
+        if len(self.split.validation):
+            wrong = np.array([result.scores[-1, VALIDATION, ERROR] for result in self.results])
+            runs["validation_error"] = percent(wrong)
+        return runs
 
     def arrival(self, result: Trained) -> float:
         """The epoch from which the run stays on target."""
@@ -86,10 +95,11 @@ class Study:
         columns["current_rate"] = curve("rate")
         if self.watched:
             columns["train_error"] = 100 - columns["accuracy"]
-            scores = [result.scores[:-1] for result in self.results]
-            columns["test_error"] = percent(np.concatenate([s[:, 0, 0] for s in scores]))
-            if scores[0].shape[1] > 1:
-                columns["validation_loss"] = np.concatenate([s[:, 1, 1] for s in scores])
+            scores = np.concatenate([result.scores[:-1] for result in self.results])
+            columns["test_error"] = percent(scores[:, TEST, ERROR])
+            columns["test_loss"] = scores[:, TEST, LOSS]
+            if scores.shape[1] > 1:
+                columns["validation_loss"] = scores[:, VALIDATION, LOSS]
         return pd.DataFrame(columns, copy=False)
 
 

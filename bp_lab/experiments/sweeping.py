@@ -15,12 +15,13 @@ from bp_lab.data.loading import described
 from bp_lab.data.splitting import Cut, Split, prepare, stream
 from bp_lab.data.table import Data
 from bp_lab.errors import LabError
-from bp_lab.experiments.cases import TRAINING, Case, baseline, combinations
+from bp_lab.experiments.cases import TRAINING, Case, baseline, combinations, function_names
 from bp_lab.experiments.jobs import Job, Recipe, Run, Samples, Trained, sizes_of
 from bp_lab.experiments.planning import Group, Load, refuse_if_huge
 from bp_lab.experiments.recipes import recipe, run_settings
 from bp_lab.experiments.running import train_all
 from bp_lab.experiments.study import Study
+from bp_lab.project.changes import patched_parts
 from bp_lab.project.config import IN_CODE, Settings, check, settings, whole
 
 SPLIT_MEMORY = 2e8  # bytes of prepared splits kept for reuse
@@ -86,9 +87,12 @@ def sweep(
     found = dict(zip(chain(*teams), chain(*train_all(groups)), strict=True))
     results = [found[member] for member in members]
     keys = pd.DataFrame([m.shown | {"run": m.run} for m in members])
-    ran = pd.DataFrame([as_run(m.case, found[m], data, folds, validation) for m in members])
-    usual = described_baseline(s)
-    return Study(data, splits(members[0].cut), s.target, keys, ran, results, usual, watched)
+    names = function_names(changes, *(methods or {}).values())
+    ran = pd.DataFrame(
+        [as_run(plain(m.case, names), found[m], data, folds, validation) for m in members]
+    )
+    first_split, usual = splits(members[0].cut), described_baseline(s)
+    return Study(data, first_split, s.target, keys, ran, results, usual, watched, patched_parts())
 
 
 def study_of(data: Data, split: Split, config: Any, fit: Any) -> Study:
@@ -103,25 +107,26 @@ def study_of(data: Data, split: Split, config: Any, fit: Any) -> Study:
     scores = np.array([[[wrong]]])
     result = Trained(net.layers, fit.loss, fit.accuracy, fit.rate, fit.stopped, scores)
     keys = pd.DataFrame({"run": [1]})
-    ran = pd.DataFrame([as_run(case, result, data, folds=0, validation=0)])
-    return Study(data, split, s.target, keys, ran, [result], described_baseline(s))
+    ran = pd.DataFrame(
+        [as_run(plain(case, function_names(case)), result, data, folds=0, validation=0)]
+    )
+    return Study(
+        data, split, s.target, keys, ran, [result], described_baseline(s), (), patched_parts()
+    )
 
 
 def described_baseline(s: Settings) -> Case:
-    return plain(baseline(s)) | {"data": described(s.data, s.drop)}
+    return plain(baseline(s), {}) | {"data": described(s.data, s.drop)}
 
 
-def plain(case: Case) -> Case:
-    """The settings in plain values: a schedule by its name."""
-    schedule = case["schedule"]
-    if not isinstance(schedule, str):
-        schedule = getattr(schedule, "__name__", type(schedule).__name__)
+def plain(case: Case, names: dict[Callable, str]) -> Case:
+    """The settings in plain values: a function by its name."""
     known = {name: value for name, value in case.items() if (name, value) != ("output", "auto")}
-    return known | {"schedule": schedule}
+    return {name: names[value] if callable(value) else value for name, value in known.items()}
 
 
 def as_run(case: Case, result: Trained, data: Data, folds: int, validation: float) -> Case:
-    return plain(case) | {
+    return case | {
         "hidden_rate": case["hidden_rate"] or case["rate"],
         "size": "-".join(map(str, sizes_of(result.layers))),
         "folds": folds,

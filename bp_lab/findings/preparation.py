@@ -1,5 +1,7 @@
 """The gradient check, the baseline and the data."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -19,16 +21,21 @@ def gradient(numerical: list[float], analytic: list[float]) -> Finding:
     return tell("gradient", count=len(analytic), gap=gap, right=gap < 1e-5)
 
 
-def baseline(study: Study) -> Finding:
-    """The settings that the report starts from. With 0 epochs, those of lab.toml are meant."""
+def baseline(study: Study, changed: Sequence[str] = ()) -> Finding:
+    """The settings that the report starts from. With 0 epochs, those of lab.toml are meant.
+
+    `changed` names the parts of the core that are not as they were supplied.
+    """
     arm = arms(study)[0]
     ran = arm.settings | {"epochs": arm["epochs"] or study.baseline["epochs"]}
     words = {name: phrase(name, value) for name, value in ran.items() if name != "size"}
     used = ["rate", "batch_size"] + ["momentum"] * (ran["optimizer"] != "adam")
     used += ["schedule"] * (ran["schedule"] != "constant")
     used += ["weight_decay"] * bool(ran["weight_decay"])
+    used += ["init"] * (ran["init"] != "uniform")
     extras = series(words[name] for name in used)
-    return tell("baseline", "", words, size=arm["size"], target=arm.target, used=extras)
+    facts = {"size": arm["size"], "target": arm.target, "used": extras}
+    return tell("baseline", "", words, **facts, changed=[*changed, *study.patched])
 
 
 def samples(data: Data, explained: pd.Series) -> Finding:

@@ -23,8 +23,9 @@ def caveats(study: Study, finding: Finding, *told: str) -> Finding:
         if shared.get(name, usual) != usual and name not in (*study.varied, "hidden_rate", *told)
     )
     quoted = [place for place in QUOTED.split() if any(place in s.places for s in finding)]
+    patched = list(study.patched)
     lost = (study.runs.stopped == "diverged").sum()
-    return finding + tell("caveats", " ".join(quoted), own=own, lost=lost)
+    return finding + tell("caveats", " ".join(quoted), own=own, lost=lost, patched=patched)
 
 
 def few(samples: np.ndarray) -> float:

@@ -9,6 +9,7 @@ from bp_lab.findings.finding import Finding, phrase, series, span, tell
 from bp_lab.language import _
 
 PLAIN = {"optimizer": "sgd", "batch_size": 0, "schedule": "constant", "weight_decay": 0}
+PLAIN |= {"init": "uniform"}
 
 
 def introduction(arm: Arm) -> Finding:

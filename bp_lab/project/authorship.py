@@ -103,6 +103,14 @@ def changed(source: bytes) -> list[str]:
     return [name for name, mark in fingerprints(source).items() if ours.get(name) != mark]
 
 
+def rewritten(source: bytes, exercise: bool) -> list[str]:
+    """The supplied functions and classes that were changed, other than an exercise's blanks."""
+    release = release_of(source)
+    left_to_student = release["blanks"] if exercise else []
+    supplied_parts = release["core"].keys() - {REST, *left_to_student}
+    return [name for name in changed(source) if name in supplied_parts]
+
+
 def functions(source: str) -> dict[str, str]:
     """The text of each function and class of a module, without its docstring."""
     nodes = [n for n in ast.parse(source).body if isinstance(n, ast.FunctionDef | ast.ClassDef)]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bp_lab.project import core
+from bp_lab.project import authorship, core
 
 TABLES = {"ACTIVATIONS", "LOSSES"}  # the manual invites a cell to add to them
 READING_METHODS = {"get", "items", "keys", "values"}
@@ -48,10 +48,18 @@ def made_by_cells(chosen: Iterable[object]) -> list[Change]:
     changes: list[Change] = []
     for name, loaded in core.AS_LOADED.items():
         entries = {key for key, value in loaded.names.items() if id(value) in chosen_ids}
-        called = frozenset({"train", *entries} if name == core.NAME else loaded.names)
+        supplied = authorship.release_of(loaded.source)["core"]
+        called = frozenset({*supplied, *entries} if name == core.NAME else loaded.names)
         uses = uses_in(loaded.source, called)
         changes += changes_in(loaded, uses._replace(handed_on=uses.handed_on | entries))
     return changes
+
+
+def patched_parts() -> list[str]:
+    """The core's own functions for which a cell has put others."""
+    supplied = authorship.release_of(core.loaded().__source__)["core"]
+    paths = [f"{c.holder}.{c.key}".lstrip(".") for c in made_by_cells([]) if c.module == core.NAME]
+    return [path for path in paths if path in supplied]
 
 
 def changes_in(loaded: core.AsLoaded, uses: Uses) -> Iterator[Change]:
@@ -86,6 +94,7 @@ def uses_in(source: bytes, called: frozenset[str]) -> Uses:
     """A function that nothing calls is for cells, as `set_rate` might be, and does not count."""
     tree = ast.parse(source)
     called |= {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    called |= {str(node.value) for node in ast.walk(tree) if isinstance(node, ast.Constant)}
     for_cells = [
         node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name not in called
     ]

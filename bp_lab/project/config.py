@@ -1,6 +1,7 @@
 """lab.toml: every key with its default, its meaning and its check."""
 
 import datetime
+import inspect
 import json
 import math
 import os
@@ -26,6 +27,11 @@ ACTIVATIONS = "sigmoid", "tanh", "relu"
 OUTPUTS = "auto", "sigmoid", "tanh", "softmax", "linear"
 LOSSES = "squared", "cross_entropy"
 OPTIMIZERS = "sgd", "adam"
+ARGUMENTS = {  # of the core's functions that a student may write others like
+    "constant": ["epoch"],
+    "update": ["w", "step", "gradient", "rate", "momentum"],
+    "random_layer": ["inputs", "units", "rng"],
+}
 SPLITS = "auto", "first", "random"
 LANGUAGES = "en", "zh"
 FILE_KEYS = "test_data", "label", "drop", "sheet", "encoding"  # they describe the file in `data`
@@ -92,17 +98,51 @@ def one_of(*choices: Any) -> Check:
     return Check(lambda value: value in choices, later("one of {}"), (listed,))
 
 
-def from_core(table: str, *choices: str) -> Check:
-    """One of these, or a name in this table of the student's core; with no table, a function."""
+def in_table(table: str, *choices: str) -> Check:
+    """One of these, or a name in this table of the student's core."""
 
-    def added() -> list[str]:
-        from bp_lab.project.trials import loaded_core  # not above: it needs NumPy
+    def accepts(value: Any) -> bool:
+        return value in choices or value in list(names_in_core().get(table, ()))
 
-        names, ours = vars(loaded_core()), authorship.supplied()["core"]
-        functions = [name for name in names if callable(names[name]) and name not in ours]
-        return list(names.get(table, functions))
+    return one_of(*choices)._replace(accepts=accepts)
 
-    return one_of(*choices)._replace(accepts=lambda value: value in choices or value in added())
+
+def function_like(example: str, *choices: str) -> Check:
+    """One of these, or a function that the student has added to the core, by its name."""
+
+    def accepts(value: Any) -> bool:
+        if not isinstance(value, str):
+            return False
+        if value in choices:
+            return True
+        is_added = value not in authorship.supplied()["core"]
+        return is_added and takes_arguments_of(example, names_in_core().get(value))
+
+    expected = later("one of {}, or a function in bp_core.py that takes ({})")
+    return Check(accepts, expected, (", ".join(choices), ", ".join(ARGUMENTS[example])))
+
+
+def or_any_function_like(example: str, by_name: Check) -> Check:
+    """Code can give the function itself."""
+
+    def accepts(value: Any) -> bool:
+        return takes_arguments_of(example, value) or by_name.accepts(value)
+
+    return Check(accepts, later("one of {}, or a function that takes ({})"), by_name.details)
+
+
+def takes_arguments_of(example: str, function: Any) -> bool:
+    try:
+        inspect.signature(function).bind(*ARGUMENTS[example])
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def names_in_core() -> dict[str, Any]:
+    from bp_lab.project.trials import loaded_core  # not above: it needs NumPy
+
+    return vars(loaded_core())
 
 
 def key(default: Any, check: Check, meaning: str = "", section: str = "") -> Any:
@@ -131,7 +171,8 @@ RENAMED = Check(
     later('like {{ aims = "Purpose" }}, with names from {}'),
     (", ".join(HEADINGS),),
 )
-SCHEDULE = from_core("", *SCHEDULES)
+SCHEDULE = function_like("constant", *SCHEDULES)
+OPTIMIZER = function_like("update", *OPTIMIZERS)
 FRACTION = real(later("a number between 0 and 1"), lambda value: 0 < value < 1)
 NOT_NEGATIVE = real(later("a number that is not negative"), lambda value: value >= 0)
 
@@ -169,10 +210,13 @@ class Settings:
     seed: int = key(0, whole(0, 2**63 - 1), later("try your student number"), later("Training"))
     runs: int = key(10, whole(2, 1000), later("independent runs of each experiment"))
     hidden: Any = key(10, layer_sizes(1000), later("hidden units; [10, 3] is two layers"))
-    activation: str = key("sigmoid", from_core("ACTIVATIONS", *ACTIVATIONS), ", ".join(ACTIVATIONS))
-    output: str = key("auto", from_core("ACTIVATIONS", *OUTPUTS), ", ".join(OUTPUTS))
-    loss: str = key("squared", from_core("LOSSES", *LOSSES), ", ".join(LOSSES))
-    optimizer: str = key("sgd", one_of(*OPTIMIZERS), "sgd, adam")
+    activation: str = key("sigmoid", in_table("ACTIVATIONS", *ACTIVATIONS), ", ".join(ACTIVATIONS))
+    output: str = key("auto", in_table("ACTIVATIONS", *OUTPUTS), ", ".join(OUTPUTS))
+    loss: str = key("squared", in_table("LOSSES", *LOSSES), ", ".join(LOSSES))
+    init: str = key(
+        "uniform", function_like("random_layer", "uniform"), later("uniform, or your own")
+    )
+    optimizer: str = key("sgd", OPTIMIZER, later("sgd, adam, or your own"))
     rate: float = key(
         0.5, real(later("a number from 1e-9 to 1e9"), lambda value: 1e-9 <= value <= 1e9)
     )
@@ -194,8 +238,9 @@ class Settings:
 
     @property
     def kinds(self) -> dict[str, str]:
-        """The activation and the output, as bp.Network takes them."""
-        return {"activation": self.activation, "output": output_of(self.activation, self.output)}
+        """The activation, the output and any initialiser, as bp.Network.random takes them."""
+        kinds = {"activation": self.activation, "output": output_of(self.activation, self.output)}
+        return kinds if self.init == "uniform" else kinds | {"init": self.init}
 
     def to_toml(self) -> str:
         """These settings as a commented lab.toml, in the current language."""
@@ -215,9 +260,12 @@ IN_CODE = CHECKS | {
     "hidden": layer_sizes(10**6),
     "rate": real(later("a number above 0"), lambda value: value > 0),
     "momentum": real(later("below 1, and not negative"), lambda value: 0 <= value < 1),
-    "schedule": SCHEDULE._replace(accepts=lambda value: callable(value) or SCHEDULE.accepts(value)),
+    "schedule": or_any_function_like("constant", SCHEDULE),
+    "optimizer": or_any_function_like("update", OPTIMIZER),
     "code": one_of("one_hot", "single", "pair"),
-    "init": one_of("uniform", "normal"),
+    "init": or_any_function_like(
+        "random_layer", function_like("random_layer", "uniform", "normal")
+    ),
     "resplit": one_of(False, True),
     "dtype": one_of("float32", "float64"),
     "runs": whole(1, 10**6),
@@ -257,6 +305,8 @@ def output_of(activation: str, output: str | None) -> str:
 def spelt(value: Any) -> str:
     if isinstance(value, dict) and value:
         return "{ " + ", ".join(f"{spelt(k)} = {spelt(v)}" for k, v in value.items()) + " }"
+    if callable(value):
+        return getattr(value, "__name__", repr(value))
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
@@ -333,6 +383,7 @@ def read(root: Path, **overrides: Any) -> Settings:
     except LabError as error:
         raise LabError("lab.toml: {}", error) from None
     stored = replace(stored, **anchored(vars(stored), root))
+    require_core_for(stored, root)
     overrides = anchored(overrides, Path.cwd())
     if stored.data not in (overrides.get("data", stored.data), Settings.data):
         stored = replace(stored, **{name: getattr(Settings, name) for name in FILE_KEYS})
@@ -341,6 +392,11 @@ def read(root: Path, **overrides: Any) -> Settings:
         runs, epochs = min(chosen.runs, DRAFT_RUNS), min(chosen.epochs, DRAFT_EPOCHS)
         return replace(chosen, runs=runs, epochs=epochs)
     return chosen
+
+
+def require_core_for(s: Settings, root: Path) -> None:
+    if s.optimizer not in OPTIMIZERS or s.init != "uniform":
+        releases.require_own_rules(releases.of_core(root))
 
 
 def anchored(values: dict[str, Any], root: Path) -> dict[str, Any]:

@@ -7,6 +7,7 @@ reads them again once they change. Sweeps train with `copies` of the code that t
 import importlib
 import linecache
 import os
+import re
 import sys
 import sysconfig
 import traceback
@@ -24,6 +25,7 @@ from bp_lab.project import folder
 
 NAME, FILE = "bp_core", "bp_core.py"
 LIBRARIES = sysconfig.get_path("stdlib"), f"{folder.PACKAGE}{os.sep}", "<"  # as in <string>
+MAY_MEND_THE_CORE = re.compile(r"%%writefile|!|lab\.hint\(.*\)$")  # cells that run without it
 LOADED: dict[str, tuple[Path, bytes]] = {}  # the core and the helpers by name: file and source
 
 
@@ -162,7 +164,7 @@ def follow_edits(shell: Any, reload: Callable) -> None:
     """In Jupyter, refresh before each cell. A core that cannot run then stops the cell."""
 
     def before_cell(lines: list[str]) -> list[str]:
-        if "".join(lines).lstrip().startswith(("%%writefile", "!")):  # it may mend the core
+        if MAY_MEND_THE_CORE.match("".join(lines).strip()):
             return lines
         reload()
         for name, value in list(shell.user_ns.items()):  # from bp_core import train
@@ -212,6 +214,8 @@ def explained() -> Iterator[None]:
     """Turns an exception inside the core into an error with the file, the line and its text."""
     try:
         yield
+    except LabError:
+        raise
     except Exception as error:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if is_own(f.filename)]
         if not frames or Path(frames[-1].filename).name != FILE or frames[-1].name == "require":

@@ -12,6 +12,7 @@ from bp_lab.project import authorship, core, folder
 
 OLDEST_THAT_RUNS = 2  # format
 FIRST_WITH_TEN_FUNCTIONS = 3  # release
+FIRST_WITH_OWN_RULES = 4
 
 
 def of_notebook(name: str, texts: Iterable[str], todays: Collection[str]) -> Any:
@@ -35,6 +36,14 @@ def of_core(root: Path) -> dict[str, Any]:
 def seeds_by_student_number(root: Path) -> bool:
     """Whether the lab is an exercise whose seed, unless it is set, is the student number."""
     return folder.is_exercise(root) and of_core(root)["number"] >= FIRST_WITH_TEN_FUNCTIONS
+
+
+def require_own_rules(release: dict[str, Any]) -> None:
+    if release["number"] < FIRST_WITH_OWN_RULES:
+        raise LabError(
+            "This bp_core.py is from an earlier bp-lab, and takes no optimiser or initialiser of"
+            " your own. Run bp-lab upgrade, or copy your functions into the core of a new lab."
+        )
 
 
 def require_current(root: Path, notebooks: bool = True) -> None:

@@ -6,13 +6,15 @@ from typing import Any
 
 from IPython.display import Markdown, display
 
+from bp_lab.experiments.study import Study
 from bp_lab.findings import claims as published
 from bp_lab.findings import generalisation, preparation, runs, training
+from bp_lab.findings import ideas as own_ideas
 from bp_lab.findings import momentum as with_momentum
 from bp_lab.findings import rates as by_rate
 from bp_lab.findings.finding import Finding, worded
 from bp_lab.language import _
-from bp_lab.project import config, folder
+from bp_lab.project import authorship, config, core, folder
 from bp_lab.show import notebook, summary
 
 
@@ -40,8 +42,13 @@ def claims(*studies: Any, **named: Any) -> None:
     show(finding)
 
 
+def baseline(study: Study) -> None:
+    """The settings that the report starts from, and any supplied code that was changed."""
+    is_exercise = folder.is_exercise(folder.current())
+    show(preparation.baseline(study, authorship.rewritten(core.loaded().__source__, is_exercise)))
+
+
 gradient = shown(preparation.gradient)
-baseline = shown(preparation.baseline)
 samples = shown(preparation.samples)
 split = shown(preparation.split)
 scaling = shown(preparation.scaling)
@@ -66,6 +73,7 @@ stopping = shown(generalisation.stopping)
 decay = shown(generalisation.decay)
 luck = shown(generalisation.luck)
 contest = shown(generalisation.contest)
+ideas = shown(own_ideas.ideas)
 
 
 def gathered(kind: str) -> None:

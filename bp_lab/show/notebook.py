@@ -48,9 +48,17 @@ def setup(language: str | None = None) -> config.Settings:
     if shell and not for_report():
         core.follow_edits(shell, trials.loaded_core)
         shell.set_custom_exc((NotImplementedError,), show_blank)
-        if checker.checked().first_fault:
-            print(_("The core is not right yet, so no result can be trusted. Run lab.check()."))
+        tell_of_core(checker.checked())
     return s
+
+
+def tell_of_core(check: checker.Check) -> None:
+    if isinstance(check.first_fault, trials.Blank):
+        blank = next(name for name, verdict in check.verdicts.items() if verdict == "blank")
+        todo = _("Next, write {name} in bp_core.py. Notebook 00 leads you through it.")
+        print(todo.format(name=blank))
+    elif check.first_fault:
+        print(_("The core is not right yet, so no result can be trusted. Run lab.check()."))
 
 
 def show_blank(shell: Any, kind: type, error: Exception, trace: Any, **_more: Any) -> None:

@@ -78,7 +78,9 @@ def carry(cell: NotebookNode, old: Any, today: NotebookNode) -> str:
     gone = set(old["tags"]) - set(tags(cell))
     added = [tag for tag in tags(cell) if tag not in old["tags"]]
     today.metadata.tags = [tag for tag in dict.fromkeys(tags(today) + added) if tag not in gone]
-    today.metadata |= {key: value for key, value in cell.metadata.items() if key not in NOT_COPIED}
+    for key, value in cell.metadata.items():
+        if key not in NOT_COPIED and value != old.get("metadata", {}).get(key):
+            today.metadata[key] = value
     marks = list(map(fingerprint, texts(cell)))
     if " ".join(marks) in old["texts"]:
         return ""

@@ -14,8 +14,8 @@ from bp_lab.errors import LabError
 from bp_lab.language import _, editions, releases
 from bp_lab.language.decoding import as_saved
 from bp_lab.project import authorship, config, core, folder
-from bp_lab.project.releases import OLDEST_THAT_RUNS, of_notebook
-from bp_lab.starting import merging, starter
+from bp_lab.project.releases import FIRST_WITH_TEN_FUNCTIONS, OLDEST_THAT_RUNS, of_notebook
+from bp_lab.starting import cores, merging, starter
 
 NOTES, INTRODUCTION = "to-look-at.txt", "00_introduction.ipynb"
 DOCUMENTED = {"Network", "Config", "Fit", "train", "random", "outputs", "layers"}
@@ -162,6 +162,8 @@ def plan_core(plan: Plan, users: dict[str, str], needed: bool) -> bool:
     if release is authorship.supplied():
         return False
     untouched, new = authorship.fingerprint(source) in release["files"], plan.todays[core.FILE]
+    if release["number"] >= FIRST_WITH_TEN_FUNCTIONS:
+        return plan_ten_functions(plan, source, release, users)
     inner = {name.rpartition(".")[2] for name in release["core"]} - DOCUMENTED
     used = set(re.findall(r"\w+", "\n".join(users.values())))
     if release["format"] >= OLDEST_THAT_RUNS and (needed or used & inner or not untouched):
@@ -171,9 +173,29 @@ def plan_core(plan: Plan, users: dict[str, str], needed: bool) -> bool:
         plan.files[f"old_{core.FILE}"] = source
         new += additions(plan, source, release)
     plan.files[core.FILE] = new
+    name_users(plan, users)
+    return False
+
+
+def plan_ten_functions(plan: Plan, source: str, release: Any, users: dict[str, str]) -> bool:
+    """The student's functions move into today's core if they can. Gives whether the old stays."""
+    new: str | None = plan.todays[core.FILE]
+    if authorship.fingerprint(source) not in release["files"]:
+        new = cores.transplanted(source, release, plan.todays[core.FILE])
+
+    used = set(re.findall(r"\w+", "\n".join(users.values())))
+    if new is None or used & cores.CHANGED_NAMES:
+        kept = _("yours is kept, with notebook 00. It takes no optimiser or initialiser of yours.")
+        plan.note(core.FILE, kept)
+        return True
+    plan.files[core.FILE] = new
+    name_users(plan, users)
+    return False
+
+
+def name_users(plan: Plan, users: dict[str, str]) -> None:
     for name in users:
         plan.note(name, _("your code here uses the core, which is new. See CHANGELOG.md."))
-    return False
 
 
 def plan_instructions(plan: Plan) -> None:

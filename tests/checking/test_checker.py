@@ -11,7 +11,7 @@ from cores import SOURCE, written
 
 from bp_lab.checking import checker, judging
 from bp_lab.checking.steps import SAID, STEPS
-from bp_lab.project import watchdog
+from bp_lab.project import authorship, watchdog
 from bp_lab.project.trials import Wrong, attempt, loaded_core
 
 SIGMOID, SLOPE = "1 / (1 + np.exp(-z))", "a * (1 - a)"
@@ -48,6 +48,13 @@ WRONG = [
         "equal",
     ),
     ("W = rng.uniform", "W = np.random.uniform", "random_layer", "do not come from rng"),
+    ("T, g.slope)", "T, g.slope(O))", "backprop", "not its result"),
+    ("A[i].T @ delta", "A[i].T() @ delta", "backward", "are not functions"),
+    ("dW.append(A[i].T @ delta / N)", "dW[i] = A[i].T @ delta / N", "backward", "Use append"),
+    ("steps[i] = W_step, b_step", "steps[i][0] = W_step", "one_epoch", "a whole new one"),
+    (STEP, f"{STEP} if step.any() else -gradient", "update", "The first step"),
+    ("    return dW[::-1]", "        return dW[::-1]", "backward", "first turn of a loop"),
+    ("delta.sum(axis=0) / N", "-np.mean(delta, 0)", "backward", "sign of db"),
     ("            steps[i] = W_step, b_step\n", "", "one_epoch", "momentum is forgotten"),
     ("O.argmax(axis=1) == T.argmax(axis=1)", "O.argmax(0) == T.argmax(0)", "accuracy", "axis=1"),
 ]
@@ -134,14 +141,36 @@ def test_code_that_python_cannot_read_gets_advice(new, said):
     [
         ("return w + step, step", "w + step, step", "should end with `return w, step`"),
         ("def backward(", "def backwards(", "name 'backward' is not defined"),
-        ('rate: float, momentum: float) -> tuple:\n    """G', 'rate):\n    """G', "TypeError"),
-        ("gradient, rate if", "2 * gradient, rate if", "train does not end at the right weights"),
+        ("step: Array, gradient: Array, rate: float, momentum: float", "step", "TypeError"),
+        (
+            "gradient, layer_rate",
+            "2 * gradient, layer_rate",
+            "train does not end at the right weights",
+        ),
         ("1 - a * a", "1 - a", "With tanh hidden units"),
-        ("len(T), O - T", "len(T), T - O", "the cross_entropy loss"),
+        ("E, O - T", "E, T - O", "the cross_entropy loss"),
     ],
 )
 def test_other_faults_are_stopped(old, new, said):
     assert said in message((old, new))
+
+
+def test_an_idea_in_one_of_the_ten_functions_is_sent_to_the_model_notebook():
+    xavier = "rng.uniform(-1, 1, (inputs, units)) * np.sqrt(6 / (inputs + units))"
+    told = message(("rng.uniform(-0.5, 0.5, (inputs, units))", xavier))
+    assert "own_ideas.ipynb" in told and "own_ideas.ipynb" in authorship.supplied()["notebooks"]
+
+
+def test_a_slope_in_terms_of_z_is_called_that():
+    swish = "Activation(lambda z: z * sigmoid(z), lambda z: sigmoid(z) * (1 + z - z * sigmoid(z)))"
+    told = results(f"{SOURCE}\nACTIVATIONS['swish'] = {swish}")["train"]
+    assert "The slope of swish is written in terms of z" in told
+
+
+def test_the_hints_for_backward_run_as_they_are_typed():
+    hints = " ".join(STEPS["backward"]["hints"])
+    lines = "N = len(delta)", "A[i].T @ delta / N", "delta.sum(axis=0) / N", BACK
+    assert all(line in hints and line in SOURCE for line in lines)
 
 
 def test_a_core_that_is_laid_out_otherwise_is_checked_as_a_whole():

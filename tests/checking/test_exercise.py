@@ -30,7 +30,7 @@ def test_the_fingerprints_are_up_to_date():
 def test_only_code_counts_as_a_change():
     noted = SOURCE.replace(b"\n", b"\r\n").replace(b"miss = O - T", b"miss = O - T  # mine")
     assert authorship.changed(noted) == []
-    edited = SOURCE.replace(b"O - T\n", b"-(T - O)\n").replace(b"// 2", b">> 1")
+    edited = SOURCE.replace(b"O - T\n", b"-(T - O)\n").replace(b"output is None", b"not output")
     assert authorship.changed(edited + b"def mine(): pass") == [
         "squared",
         "Network.__init__",
@@ -50,6 +50,7 @@ def test_the_skeleton_is_the_core_with_its_blanks(tmp_path, language):
     cells = nbformat.read(tmp_path / "notebooks/00_introduction.ipynb", 4).cells
     checks = [cell.source for cell in cells if "lab.check" in cell.source]
     assert checks == [f'lab.check("{name}")' for name in STEPS]
+    assert "lab.toml" in cells[0].source and "bp_core" not in cells[1].source
     for step in STEPS.values():
         above = cells[: [cell.id for cell in cells].index(step["after"]) + 1]
         explained = "".join(cell.source for cell in above)

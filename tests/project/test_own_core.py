@@ -45,6 +45,7 @@ def test_edits_count_at_once_and_a_broken_core_stops_every_cell(run, tmp_path):
         shown = run(probe)
         assert "Python cannot read" in shown and "bp_core.py" in shown and str(line) in shown
         assert "6 6" not in shown
+    assert run("lab.hint('sigmoid')").startswith("Hint 1")
 
     edit(core, "a * (1 + * a)", "a * (1 - a)")
     line = edit(core, "momentum * step -", "momentun * step -")
@@ -71,5 +72,6 @@ def test_a_blank_or_wrong_core_gets_one_line_that_points_to_the_check(run, tmp_p
     for cell in "bp.sigmoid_slope(1)", "lab.sweep(lab.load())", "lab.playground()":
         (line,) = run(cell).splitlines()
         assert "sigmoid_slope in bp_core.py is still blank. Run lab.check()" in line
+    assert run("lab.setup();").startswith("Next, write sigmoid_slope")
     edit(tmp_path / "bp_core.py", "raise NotImplementedError", "return a")
     assert run("lab.setup();").endswith("can be trusted. Run lab.check().\n")

@@ -10,10 +10,11 @@ import nbformat
 import pandas as pd
 import pytest
 from conftest import bp_lab, pdf_text, released, snapshot, squeezed
+from cores import written
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 import bp_lab as lab
-from bp_lab.project import folder
+from bp_lab.project import config, folder
 from bp_lab.report.document import cover
 from bp_lab.starting import starter
 from bp_lab.starting.upgrading import upgrade
@@ -234,3 +235,43 @@ def test_a_notebooks_metadata_is_kept(tmp_path):
     notebook = nbformat.read(path, 4)
     assert notebook.metadata.authors == [{"name": "王喆"}]
     assert notebook.cells[1].metadata.jupyter == {"source_hidden": True}
+
+
+def exercise_of_release_3(root, code):
+    unpacked(root, 3, "zh", "--exercise")
+    source = written(code, (root / "bp_core.py").read_text("utf-8"))
+    (root / "bp_core.py").write_text(source, "utf-8")
+    change(root / "lab.toml", ('student_number = ""', 'student_number = "2027"'))
+    return source
+
+
+def test_a_half_done_exercise_of_release_3_is_checked_function_by_function(tmp_path):
+    mine = "def sigmoid(z: Any):\n    return half(2) / (1 + np.exp(-z))  # 我写的"
+    exercise_of_release_3(tmp_path, f"{mine}\ndef half(x): return x / 2")
+    for _before_and_after in range(2):
+        told = bp_lab("check", cwd=tmp_path, status=1).splitlines()
+        assert told[:2] == ["正确：sigmoid", "未填写：sigmoid_slope"]
+        assert config.read(tmp_path).seed == 2027
+        upgrade(tmp_path)
+    source = (tmp_path / "bp_core.py").read_text("utf-8")
+    assert mine in source and "def function_for" in source
+
+
+@pytest.mark.parametrize(
+    "edit", ["# my remark", "K = 2", "def prepared(): pass", "def mine(): return measure"]
+)
+def test_a_core_of_release_3_stays_if_moving_its_functions_could_lose_anything(tmp_path, edit):
+    source = exercise_of_release_3(tmp_path, "") + f"\n{edit}\n"
+    (tmp_path / "bp_core.py").write_text(source, "utf-8")
+    upgrade(tmp_path)
+    assert (tmp_path / "bp_core.py").read_text("utf-8") == source
+
+
+def test_a_finished_exercise_of_release_3_builds_as_it_is_and_on_stacks(tmp_path):
+    exercise_of_release_3(tmp_path, "")
+    (tmp_path / "bp_core.py").write_text(released(3, "zh")["bp_core.py"], "utf-8")
+    write_words(tmp_path)
+    change(tmp_path / "lab.toml", ("chapters = []", "chapters = [0, 2, 3, 4, 9]"))
+    assert "逐个训练" not in bp_lab("report", cwd=tmp_path)
+    text = pdf_text(tmp_path / "exported/report.pdf")
+    assert [part for part in WORDS if squeezed(part) not in text] == []

@@ -201,3 +201,24 @@ def test_extreme_settings_still_give_whole_sentences(tmp_path, settings):
     html = (root / "exported/report.html").read_text("utf-8")
     paragraphs = re.sub("(?s)<math.*?</math>", "", " ".join(re.findall("(?s)<p>.*?</p>", html)))
     assert len(paragraphs) > 5000 and not re.search(r"\b(nan|inf|None)\b|[{}]", paragraphs)
+
+
+def test_own_ideas_on_a_dataframe_are_reported_and_rebuilt_from_the_zip(tmp_path):
+    root = new_lab(tmp_path / "lab", "chapters = [9, 10]\nepochs = 100\nrate = 3")
+    notebook = nbformat.read(root / "notebooks/own_ideas.ipynb", 4)
+    first = next(cell for cell in notebook.cells if "lab.load()" in cell.source)
+    reading = "lab.load(pd.read_json('../mine.json'), label='kind')"
+    first.source = "import pandas as pd\n" + first.source.replace("lab.load()", reading)
+    nbformat.write(notebook, root / "notebooks/10_own_ideas.ipynb")
+    moons = lab.toy("moons")
+    moons.features.assign(kind=moons.labels).to_json(root / "mine.json")
+
+    assert "one network at a time" not in bp_lab("report", cwd=root)
+    text = pdf_text(root / "exported/report.pdf")
+    there = "def xavier(", "With the optimiser nesterov and momentum of 0.9", "Further ideas."
+    assert [part for part in there if squeezed(part) not in text] == []
+
+    with zipfile.ZipFile(root / "exported/report.zip") as archive:
+        archive.extractall(tmp_path / "again")
+    bp_lab("report", cwd=tmp_path / "again")
+    assert snapshot(tmp_path / "again/exported/tables") == snapshot(root / "exported/tables")

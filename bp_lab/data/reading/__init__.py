@@ -34,6 +34,16 @@ def read(
     """The table in a file, followed by the rows of the `test` file if there is one."""
     table = read_table(Path(path), sheet, encoding)
     other = read_table(Path(test), sheet, encoding) if test else None
+    return labelled(table, other, label, drop)
+
+
+def labelled(
+    table: Table,
+    other: Table | None,
+    label: str | Iterable[str] | None,
+    drop: str | Iterable[str],
+) -> Data:
+    """The features and the labels of a table, and of the test table `other` if there is one."""
     notes = table.notes + (other.notes if other else [])
     chosen, columns = choose_columns(table, label, drop, notes)
     both = replace(table, cells=join(table, other, chosen, columns, notes)) if other else table
@@ -45,15 +55,15 @@ def read(
     features = pd.DataFrame(found, copy=False)
     if has_decimal_commas(cells, [c for c in columns if features[c].dtype == float]):
         notes.append(_("Commas in numbers are read as decimal marks."))
-    labelled = labels.notna().to_numpy()
-    if not labelled.all():
-        file, line = cells.index[labelled.argmin()]
+    has_label = labels.notna().to_numpy()
+    if not has_label.all():
+        file, line = cells.index[has_label.argmin()]
         note = _("Rows left out for having no label: {count}, starting at line {line} of {file}.")
-        notes.append(note.format(count=(~labelled).sum(), line=line, file=file))
-        features = features[labelled].reset_index(drop=True)
-    labels = labels[labelled].astype(str).reset_index(drop=True)
+        notes.append(note.format(count=(~has_label).sum(), line=line, file=file))
+        features = features[has_label].reset_index(drop=True)
+    labels = labels[has_label].astype(str).reset_index(drop=True)
     check_width(features, table.name)
-    train_rows = int(labelled[:rows].sum()) if other else None
+    train_rows = int(has_label[:rows].sum()) if other else None
     name = f"{table.name} + {other.name}" if other else table.name
     return Data(name, features, labels, (*notes, *remarks(features, labels)), train_rows)
 

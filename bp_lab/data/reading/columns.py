@@ -64,7 +64,7 @@ def is_id(table: Table, name: str) -> bool:
         distinct = words.nunique() > max(0.9 * len(words), len(cells) / 2, 4)
         return distinct and words.str.fullmatch(WITH_UNIT).mean() < 0.5 and values.nunique() < 10
     own = values.dropna()
-    if len(own) < 4 or not (own % 1 == 0).all():
+    if table.is_typed or len(own) < 4 or not (own % 1 == 0).all():
         return False
     steps, distinct = own.diff().iloc[1:], own.nunique() >= 0.9 * len(own)
     if distinct and (ID_HINT.fullmatch(key(name)) or first and unnamed and table.has_header):

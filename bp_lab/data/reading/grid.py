@@ -37,6 +37,7 @@ class Table:
     unnamed: list[str]  # the columns called c1, c2, … for want of a name
     notes: list[str]
     nominal: tuple[str, ...] = ()
+    is_typed: bool = False  # made in code, so a column that counts 1, 2, 3 is meant as a feature
 
     def __post_init__(self) -> None:
         self.has_header = len(self.unnamed) < self.cells.shape[1]

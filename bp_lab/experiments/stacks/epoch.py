@@ -28,12 +28,15 @@ class Functions(NamedTuple):
 
 
 def functions_of(bp: ModuleType, kinds: dict[str, str], config: Config) -> Functions:
+    optimizer = config.optimizer
+    if not callable(optimizer):
+        optimizer = getattr(bp, "update" if optimizer == "sgd" else optimizer)
     return Functions(
         bp.forward,
         bp.backprop,
         bp.one_epoch,
         bp.accuracy,
-        optimizer=bp.adam if config.optimizer == "adam" else bp.update,
+        optimizer,
         loss=bp.LOSSES[config.loss],
         hidden=bp.ACTIVATIONS[kinds["activation"]],
         output=bp.ACTIVATIONS[kinds["output"]],

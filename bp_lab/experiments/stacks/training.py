@@ -49,7 +49,7 @@ class Stack:
     def __init__(self, job: Job, code: Code, rows: np.ndarray) -> None:
         self.job, self.code = job, code
         self.dtype = job.samples.X.dtype
-        self.all_configs = [code.config(run) for run in job.runs]
+        self.all_configs = [code.config(run.settings) for run in job.runs]
         self.config = self.all_configs[0]  # for what they have in common
         self.is_scheduled = self.config.schedule is not code.bp.constant
         self.shuffler = cache(lambda row: np.random.default_rng(job.runs[row].shuffle))
@@ -112,7 +112,7 @@ class Stack:
 
         # `train` refuses settings and samples that do not suit each other.
         X, y = self.job.samples.of(self.rows[0])
-        no_training = self.code.config(self.job.runs[self.rows[0]], epochs=0)
+        no_training = self.code.config(self.job.runs[self.rows[0]].settings | {"epochs": 0})
         self.code.bp.train(networks[0], X, self.job.table[y], no_training)
 
         layers = mapped(lambda *own: Many.of(own, self.dtype), *(net.layers for net in networks))

@@ -16,13 +16,15 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
+from bp_lab.checking import exercise
 from bp_lab.project import authorship, core, folder
 from bp_lab.project.config import BUNDLED, LOOKS, Settings
 from bp_lab.report.publish import digest
 
 DIRECTORY = ".bp-lab-cache"
 MOST_ENTRIES, MOST_BYTES = 60, 300e6  # the least recently used go first
-CHECK = re.compile(r'lab\.check\("\w+"\)')  # an exercise's own cells
+# An exercise's own cells, and a student's requests for hints.
+CHECK = re.compile(rf'lab\.(check|hint)\("\w+"\)|{re.escape(exercise.START)}')
 PURE = {"__future__", "collections", "copy", "dataclasses", "functools", "itertools", "math"}
 PURE |= {"numpy", "operator", "scipy", "typing"}
 READING = {"open", "eval", "exec", "__import__", "fromfile", "genfromtxt", "memmap"}
