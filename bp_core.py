@@ -530,7 +530,7 @@ def scorer_for_codes(codes: Array) -> Callable:
     """For classes with codes such as 0 and 1, or 00, 01 and 11. The nearest code is the answer."""
 
     def nearness(rows: Array) -> Array:
-        """A column for each code, which is largest for the code nearest to the row."""
+        # A column for each code, which is largest for the code nearest to the row.
         gaps = rows[:, np.newaxis] - codes  # samples x codes x outputs
         return -np.sum(gaps * gaps, axis=2)
 

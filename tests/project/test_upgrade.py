@@ -246,7 +246,7 @@ def exercise_of_release_3(root, code):
 
 
 def test_a_half_done_exercise_of_release_3_is_checked_function_by_function(tmp_path):
-    mine = "def sigmoid(z: Any):\n    return half(2) / (1 + np.exp(-z))  # 我写的"
+    mine = "def sigmoid(z: Any):\n    # 我写的\n    return half(2) / (1 + np.exp(-z))"
     exercise_of_release_3(tmp_path, f"{mine}\ndef half(x): return x / 2")
     for _before_and_after in range(2):
         told = bp_lab("check", cwd=tmp_path, status=1).splitlines()

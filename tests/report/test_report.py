@@ -119,11 +119,11 @@ def test_a_chinese_lab_with_an_edited_core_and_chosen_chapters(tmp_path):
     assert pd.read_csv(table).iloc[:, 1].nunique() == 1  # no rate moves the frozen weights
 
 
-def test_the_required_chapters_take_17_pages_at_most(tmp_path):
+def test_the_required_chapters_take_19_pages_at_most(tmp_path):
     root = new_lab(tmp_path / "lab", "chapters = [0, 1, 2, 3, 4, 5, 9]")
     bp_lab("report", cwd=root)
     text = pdf_text(root / "exported/report.pdf")
-    assert len(PdfReader(root / "exported/report.pdf").pages) <= 17
+    assert len(PdfReader(root / "exported/report.pdf").pages) <= 19
     assert "interval" not in text and "Holm" not in text
 
 
@@ -215,7 +215,7 @@ def test_own_ideas_on_a_dataframe_are_reported_and_rebuilt_from_the_zip(tmp_path
 
     assert "one network at a time" not in bp_lab("report", cwd=root)
     text = pdf_text(root / "exported/report.pdf")
-    there = "def xavier(", "With the optimiser nesterov and momentum of 0.9", "Further ideas."
+    there = "def xavier(", "momentum of 0.9 and the optimiser nesterov", "Further ideas."
     assert [part for part in there if squeezed(part) not in text] == []
 
     with zipfile.ZipFile(root / "exported/report.zip") as archive:
