@@ -1,6 +1,6 @@
 """From a sweep's arguments to a full set of settings for each combination."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
 from itertools import chain, count, product
 from typing import Any
@@ -47,19 +47,21 @@ def combinations(
         shown = {"method": method} if methods else {}
         for name, value in varied.items():
             value = "-".join(map(str, np.ravel(value))) if deep and name == "hidden" else value
-            value = names.get(value, value) if callable(value) else value
+            value = names[id(value)] if callable(value) else value
             shown["max_epochs" if name == "epochs" else name] = 0 if value is None else value
         yield shown, settled(case)
 
 
-def function_names(*settings: Case) -> dict[Callable, str]:
-    """What each function among the settings is called in the results. No two have one name."""
-    names: dict[Callable, str] = {}
+def function_names(*settings: Case) -> dict[int, str]:
+    """By its id, what each function among the settings is called. No two have one name."""
+    names: dict[int, str] = {}
     for name, value in (item for own in settings for item in own.items()):
         for function in filter(callable, value if varies(name, value) else [value]):
             first = called(function)
             numbered = chain([first], (f"{first} {n}" for n in count(2)))
-            names.setdefault(function, next(new for new in numbered if new not in names.values()))
+            names.setdefault(
+                id(function), next(new for new in numbered if new not in names.values())
+            )
     return names
 
 
@@ -79,7 +81,16 @@ def distinct(name: str, values: Any) -> list:
     """A value that stands twice would give the same runs twice, so it counts once."""
     if not len(values):
         raise LabError("{} is an empty list.", name)
-    return list(dict.fromkeys(tuple(v) if isinstance(v, list) else v for v in values))
+    plain = [tuple(value) if isinstance(value, list) else value for value in values]
+    first_of: dict[Hashable, Any] = {}
+    for value in plain:
+        first_of.setdefault(hashable(value), value)
+    return list(first_of.values())
+
+
+def hashable(value: Any) -> Hashable:
+    """An object that serves as a function, such as a dataclass, need not be."""
+    return (id(value),) if callable(value) else value
 
 
 def settled(case: Case) -> Case:

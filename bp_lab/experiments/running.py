@@ -45,8 +45,9 @@ class Piece(NamedTuple):
 class Refusal(NamedTuple):
     """Where plain code did something that a stack cannot."""
 
-    file: str = ""
+    file: str = ""  # empty if no line was running, as when a memory grows and grows
     line: int = 0
+    is_worth_telling: bool = True
 
 
 def train_all(groups: Sequence[Group]) -> list[list[Trained]]:
@@ -58,8 +59,8 @@ def train_all(groups: Sequence[Group]) -> list[list[Trained]]:
     for piece, outcome in zip(stacks, outcomes(on_a_stack, stacks), strict=True):
         if not isinstance(outcome, Refusal):
             piece.store(outcome)
-        elif outcome.file:
-            reasons.append(line_at(outcome.file, outcome.line))
+        elif outcome.is_worth_telling:
+            reasons.append(line_at(outcome.file, outcome.line) or "return …")
 
     others = list(still_waiting(groups, results))
     for piece, outcome in zip(others, outcomes(one_at_a_time, others), strict=True):
@@ -113,7 +114,7 @@ def on_a_stack(job: Job, share: np.ndarray) -> list[Trained] | Refusal:
         with blas().limit(limits=1):
             return stacked(job, share.fill)
     except TooLong:
-        return Refusal()
+        return Refusal(is_worth_telling=False)
     except Exception as error:  # if the code is at fault, `bp.train` will say so
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if core.is_own(frame.filename)]

@@ -15,14 +15,21 @@ from bp_lab.data.loading import described
 from bp_lab.data.splitting import Cut, Split, prepare, stream
 from bp_lab.data.table import Data
 from bp_lab.errors import LabError
-from bp_lab.experiments.cases import TRAINING, Case, baseline, combinations, function_names
+from bp_lab.experiments.cases import (
+    TRAINING,
+    Case,
+    baseline,
+    combinations,
+    function_names,
+    hashable,
+)
 from bp_lab.experiments.jobs import Job, Recipe, Run, Samples, Trained, sizes_of
 from bp_lab.experiments.planning import Group, Load, refuse_if_huge
 from bp_lab.experiments.recipes import recipe, run_settings
 from bp_lab.experiments.running import train_all
 from bp_lab.experiments.study import Study
-from bp_lab.project.changes import patched_parts
 from bp_lab.project.config import IN_CODE, Settings, check, settings, whole
+from bp_lab.project.core import patched_parts
 
 SPLIT_MEMORY = 2e8  # bytes of prepared splits kept for reuse
 WATCHED_EPOCHS = 80
@@ -119,10 +126,10 @@ def described_baseline(s: Settings) -> Case:
     return plain(baseline(s), {}) | {"data": described(s.data, s.drop)}
 
 
-def plain(case: Case, names: dict[Callable, str]) -> Case:
+def plain(case: Case, names: dict[int, str]) -> Case:
     """The settings in plain values: a function by its name."""
     known = {name: value for name, value in case.items() if (name, value) != ("output", "auto")}
-    return {name: names[value] if callable(value) else value for name, value in known.items()}
+    return {name: names[id(value)] if callable(value) else value for name, value in known.items()}
 
 
 def as_run(case: Case, result: Trained, data: Data, folds: int, validation: float) -> Case:
@@ -154,7 +161,7 @@ def alike(members: list[Member], splits: Callable[[Cut], Split]) -> list[list[Me
     for member in members:
         case = member.case
         shared = [value for name, value in case.items() if name not in MAY_DIFFER_IN_A_STACK]
-        teams[shapes[member.cut], *shared].append(member)
+        teams[shapes[member.cut], *map(hashable, shared)].append(member)
     return list(teams.values())
 
 

@@ -1,126 +1,166 @@
 """What cells have changed in the core since it was loaded, as in `bp.update = mine`.
 
 A sweep's runs start from the code as it was loaded, and then get these changes. They do not get
-what training has left behind, such as a counter. The core's source tells which is which.
+what training has left behind, such as a counter. The two are told apart by when they happen: what
+changes during a call of `bp.train` is training's, and all else is a cell's.
 """
 
-import ast
-from collections.abc import Iterable, Iterator
+import pickle
+import random
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from copy import copy
-from functools import lru_cache
-from types import FunctionType, ModuleType
+from functools import wraps
+from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bp_lab.project import authorship, core
-
-TABLES = {"ACTIVATIONS", "LOSSES"}  # the manual invites a cell to add to them
-READING_METHODS = {"get", "items", "keys", "values"}
-
-
-class Change(NamedTuple):
-    module: str
-    holder: str  # the name of a dict, a class or another object; empty for the module itself
-    key: Any
-    value: object
-
-    def apply_to(self, module: ModuleType) -> None:
-        holder = getattr(module, self.holder) if self.holder else module
-        if isinstance(holder, dict):
-            holder[self.key] = self.value
-        else:
-            setattr(holder, self.key, self.value)
+Place = tuple  # a module's name, and then the keys that lead from it to a value
+GENERATORS = np.random.RandomState, random.Random
+CHANGED_AS_A_WHOLE = list, set, deque, np.ndarray, *GENERATORS
+OF_A_FUNCTION = "__code__", "__defaults__", "__kwdefaults__", "__closure__"
+KEPT_BY_PYTHON = {"__slotnames__", "__annotations__", "__builtins__", "__warningregistry__"}
 
 
-class Uses(NamedTuple):
-    """What the functions of a module do with its global names."""
+class Edit(NamedTuple):
+    """A key of the value in this place has been set or deleted. With no key, all of it is new."""
 
-    assigned: set[str]  # declared `global`
-    written_into: set[str]  # as in NAME[key] = … or NAME.count += 1
-    handed_on: set[str]  # as in next(NAME) or NAME.append(…), which may change it too
-    looked_up: set[str]  # as in NAME[key]
+    place: Place
+    key: tuple  # holds the key, or is empty
+    value: tuple  # likewise
 
-
-def made_by_cells(chosen: Iterable[object]) -> list[Change]:
-    """`chosen` are the functions that the settings name. They take part in training too."""
-    chosen_ids = set(map(id, chosen))
-    changes: list[Change] = []
-    for name, loaded in core.AS_LOADED.items():
-        entries = {key for key, value in loaded.names.items() if id(value) in chosen_ids}
-        supplied = authorship.release_of(loaded.source)["core"]
-        called = frozenset({*supplied, *entries} if name == core.NAME else loaded.names)
-        uses = uses_in(loaded.source, called)
-        changes += changes_in(loaded, uses._replace(handed_on=uses.handed_on | entries))
-    return changes
+    def apply_to(self, holder: Any) -> None:
+        if not self.key:
+            refill(holder, *self.value)
+        elif isinstance(holder, dict):
+            holder.pop(self.key[0], None)
+            holder.update(zip(self.key, self.value, strict=False))
+        elif self.value:
+            may_be_frozen = not isinstance(holder, type)
+            (object.__setattr__ if may_be_frozen else setattr)(holder, *self.key, *self.value)
+        elif hasattr(holder, *self.key):
+            delattr(holder, *self.key)
 
 
-def patched_parts() -> list[str]:
-    """The core's own functions for which a cell has put others."""
-    supplied = authorship.release_of(core.loaded().__source__)["core"]
-    paths = [f"{c.holder}.{c.key}".lstrip(".") for c in made_by_cells([]) if c.module == core.NAME]
-    return [path for path in paths if path in supplied]
+def refill(holder: Any, new: Any) -> None:
+    if isinstance(holder, np.ndarray):
+        holder[...] = new
+    elif isinstance(holder, np.random.RandomState):
+        holder.set_state(new.get_state())
+    elif isinstance(holder, random.Random):
+        holder.setstate(new.getstate())
+    else:
+        holder.clear()
+        (holder.update if isinstance(holder, set) else holder.extend)(new)
 
 
-def changes_in(loaded: core.AsLoaded, uses: Uses) -> Iterator[Change]:
-    module = loaded.module.__name__
-    for name, value in core.defined(loaded.module).items():
-        if name in uses.assigned:
-            continue
-        if name not in loaded.names or value is not loaded.names[name]:
-            yield Change(module, "", name, value)
-        elif is_memory(name, value, uses):
-            continue
-        elif isinstance(value, list | np.ndarray) and name in uses.looked_up:
-            yield Change(module, "", name, copy(value))
-        elif name in uses.looked_up | TABLES or callable(value):
-            before = loaded.contents[name]
-            for key, part in core.contents(value).items():
-                if key not in before or part is not before[key]:
-                    yield Change(module, name, key, part)
+def parts(holder: Any) -> dict:
+    """What a value holds, by key, position or attribute."""
+    if isinstance(holder, dict):
+        return dict(holder)
+    if isinstance(holder, list | tuple | deque):
+        return dict(enumerate(holder))
+    if isinstance(holder, ModuleType):
+        return {name: value for name, value in vars(holder).items() if not name.startswith("__")}
+
+    attributes = dict(getattr(holder, "__dict__", {}))
+    more: Any = getattr(type(holder), "__slots__", ())
+    if isinstance(holder, FunctionType):
+        more = OF_A_FUNCTION
+    for name in more:
+        if hasattr(holder, name):
+            attributes[name] = getattr(holder, name)
+    if isinstance(holder, CellType):
+        with suppress(ValueError):  # it is empty
+            attributes["cell_contents"] = holder.cell_contents
+    return {name: value for name, value in attributes.items() if name not in KEPT_BY_PYTHON}
 
 
-def is_memory(name: str, value: object, uses: Uses) -> bool:
-    """Whether training itself can change what this value holds."""
-    if name in TABLES:
-        return False
-    if isinstance(value, FunctionType | type):
-        return name in uses.written_into
-    return name in uses.written_into or name in uses.handed_on
+def found_at(place: Place, modules: dict[str, ModuleType]) -> Any:
+    value = modules[place[0]]
+    for key in place[1:]:
+        value = parts(value)[key]
+    return value
 
 
-@lru_cache(maxsize=16)
-def uses_in(source: bytes, called: frozenset[str]) -> Uses:
-    """A function that nothing calls is for cells, as `set_rate` might be, and does not count."""
-    tree = ast.parse(source)
-    called |= {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    called |= {str(node.value) for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-    for_cells = [
-        node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name not in called
-    ]
-    parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
-
-    uses = Uses(set(), set(), set(), set())
-    for function in ast.walk(tree):
-        if not isinstance(function, ast.FunctionDef | ast.Lambda) or function in for_cells:
-            continue
-        for node in ast.walk(function):
-            if isinstance(node, ast.Global):
-                uses.assigned.update(node.names)
-            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-                kind_of_use(node, parents, uses).add(node.id)
-    return uses
+def glimpse(holder: Any) -> dict:
+    """Enough of a value to tell later, by `is` or for numbers by `==`, whether it has changed."""
+    if isinstance(holder, np.ndarray):
+        return {"checksum": zlib.crc32(holder.tobytes())}
+    if isinstance(holder, GENERATORS):
+        return {"checksum": zlib.crc32(pickle.dumps(holder))}
+    return dict.fromkeys(holder) if isinstance(holder, set) else parts(holder)
 
 
-def kind_of_use(name: ast.Name, parents: dict[ast.AST, ast.AST], uses: Uses) -> set[str]:
-    whole: ast.Name | ast.Attribute | ast.Subscript = name  # grows, as to NAME[key].append
-    parent = parents[whole]
-    while isinstance(parent, ast.Attribute | ast.Subscript) and parent.value is whole:
-        whole, parent = parent, parents[parent]
+def is_same(before: object, now: object) -> bool:
+    return before is now or (type(before) is type(now) is int and before == now)
 
-    if not isinstance(whole.ctx, ast.Load):
-        return uses.written_into
-    is_called = isinstance(parent, ast.Call) and parent.func is whole
-    if whole is name or (is_called and getattr(whole, "attr", "") not in READING_METHODS):
-        return uses.handed_on
-    return uses.looked_up
+
+class Watch:
+    """Follows every value that the student's modules held when they had been loaded."""
+
+    def __init__(self, modules: dict[str, ModuleType]) -> None:
+        self.modules = modules
+        self.places: dict[int, Place] = {id(own): (name,) for name, own in modules.items()}
+        self.holders: list[Any] = list(modules.values())
+        for holder in self.holders:  # the list grows as it is read
+            for key, part in parts(holder).items():
+                if id(part) not in self.places and self.can_hold(part):
+                    self.places[id(part)] = (*self.places[id(holder)], key)
+                    self.holders.append(part)
+
+        self.edits: dict[tuple, Edit] = {}
+        self.stand_ins: dict[Callable, Callable] = {}  # for each, the function that it stands for
+        self.is_training = False
+        self.look()
+
+    def can_hold(self, value: object) -> bool:
+        if isinstance(value, (dict, tuple, CellType, SimpleNamespace, *CHANGED_AS_A_WHOLE)):
+            return not isinstance(value, tuple) or any(map(self.can_hold, value))
+        made_by = value if callable(value) and hasattr(value, "__qualname__") else type(value)
+        return getattr(made_by, "__module__", None) in self.modules
+
+    def look(self) -> None:
+        self.seen = [glimpse(holder) for holder in self.holders]
+
+    def made_by_cells(self) -> list[Edit]:
+        """All that has changed outside training, so far."""
+        if not self.is_training:
+            for holder, before in zip(self.holders, self.seen, strict=True):
+                for edit in self.edits_of(holder, before):
+                    self.edits[edit.place, edit.key] = edit
+            self.look()
+        return list(self.edits.values())
+
+    def edits_of(self, holder: Any, before: dict) -> Iterator[Edit]:
+        place, now = self.places[id(holder)], glimpse(holder)
+        changed = [key for key in now if key not in before or not is_same(before[key], now[key])]
+        deleted = [key for key in before if key not in now]
+        if isinstance(holder, CHANGED_AS_A_WHOLE):
+            if changed or deleted:
+                yield Edit(place, key=(), value=(copy(holder),))
+            return
+        yield from (Edit(place, (key,), (now[key],)) for key in changed)
+        yield from (Edit(place, (key,), ()) for key in deleted)
+
+    def follow_train(self, core: ModuleType) -> None:
+        """Put in place of the core's `train` one that looks before and after each call."""
+        train = core.train
+
+        @wraps(train)
+        def watched(*arguments: Any, **named: Any) -> Any:
+            self.made_by_cells()
+            was_training, self.is_training = self.is_training, True
+            try:
+                return train(*arguments, **named)
+            finally:
+                self.is_training = was_training
+                self.look()
+
+        self.stand_ins[watched] = train
+        self.places[id(watched)] = core.__name__, "train"
+        vars(core)["train"] = watched
+        self.look()

@@ -15,8 +15,7 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import lru_cache
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
-from numbers import Number
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -51,20 +50,22 @@ class Parcel(NamedTuple):
 def pack(functions: Functions) -> Parcel:
     """The core as this process has loaded it, and these functions as they are now."""
     core.loaded()
-    loaded = core.AS_LOADED.items()
-    sources = tuple(Source(name, str(own.module.__file__), own.source) for name, own in loaded)
+    watched = core.watch.modules
+    sources = tuple(
+        Source(name, str(core.LOADED[name][0]), core.LOADED[name][1]) for name in watched
+    )
     own_modules = own_module_names()
     generators = np.random.get_state(), random.getstate()
 
     file = io.BytesIO()
     packer = Packer(file)
     with ExitStack() as afterwards:
-        for name in set(own_modules) - core.AS_LOADED.keys():
+        for name in set(own_modules) - watched.keys():
             cloudpickle.register_pickle_by_value(sys.modules[name])
             afterwards.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
         try:
             pickle.dump(generators, file)
-            packer.dump((functions, changes.made_by_cells(functions.values())))
+            packer.dump((functions, core.watch.made_by_cells()))
         except (TypeError, pickle.PicklingError) as error:
             raise LabError(
                 "Each run needs its own copy of all that your functions use, but there is"
@@ -86,22 +87,15 @@ def own_module_names(among: Sequence[str] | None = None) -> tuple[str, ...]:
 
 
 class Packer(cloudpickle.Pickler):
-    """What belongs to the core is packed by name, and so comes to mean the copy's own."""
+    """What belongs to the core is packed as its place there, and so means the copy's own."""
 
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.handles: list[object] = []
-        self.places: dict[int, tuple[str, str]] = {}
-        for module, loaded in core.AS_LOADED.items():
-            for name, value in loaded.names.items():
-                if not isinstance(value, Number | str | bytes | tuple | None):
-                    self.places[id(value)] = module, name
-        for module, loaded in core.AS_LOADED.items():
-            self.places[id(loaded.module)] = module, ""
 
-    def persistent_id(self, value: object) -> tuple[str, str] | int | None:
-        if id(value) in self.places:
-            return self.places[id(value)]
+    def persistent_id(self, value: object) -> changes.Place | int | None:
+        if id(value) in core.watch.places:
+            return core.watch.places[id(value)]
         if isinstance(value, HANDLES) and not isinstance(value, io.BytesIO):
             self.handles.append(value)
             return len(self.handles) - 1
@@ -111,12 +105,27 @@ class Packer(cloudpickle.Pickler):
         if isinstance(value, CACHED_FUNCTION) and core.is_own_function(value.__wrapped__):
             return with_empty_cache, (value.__wrapped__, value.cache_parameters())
 
+        if isinstance(value, FunctionType):  # one that a function of the core has made
+            for module in core.watch.modules.values():
+                if value.__globals__ is vars(module):
+                    defaults = value.__defaults__, value.__kwdefaults__
+                    made_of = value.__code__, module, value.__closure__, *defaults
+                    return function_in, made_of, vars(value)
+
         reduced = super().reducer_override(value)
         if isinstance(value, type) and reduced is not NotImplemented and len(reduced) > 2:
             # cloudpickle gives a class a tag, by which it would hand back the original itself.
             make, arguments, *state = reduced
             return make, (*arguments[:-2], None, arguments[-1]), *state
         return reduced
+
+
+def function_in(
+    code: CodeType, module: ModuleType, closure: tuple, defaults: tuple, named_defaults: dict
+) -> FunctionType:
+    function = FunctionType(code, vars(module), argdefs=defaults, closure=closure)
+    function.__kwdefaults__ = named_defaults
+    return function
 
 
 def with_empty_cache(function: Callable, parameters: dict[str, Any]) -> Callable:
@@ -131,8 +140,7 @@ class Unpacker(pickle.Unpickler):
     def persistent_load(self, place: Any) -> object:
         if isinstance(place, int):
             return self.handles[place]
-        module, name = place
-        return getattr(sys.modules[module], name) if name else sys.modules[module]
+        return changes.found_at(place, sys.modules)
 
 
 class ParcelLoader(SourceFileLoader):
@@ -171,9 +179,10 @@ def fresh(parcel: Parcel) -> Iterator[tuple[ModuleType, Functions]]:
             for source in parcel.sources:
                 importlib.import_module(source.module)
 
-        functions, made_by_cells = Unpacker(file, parcel.handles).load()
-        for change in made_by_cells:
-            change.apply_to(sys.modules[change.module])
+        functions, edits = Unpacker(file, parcel.handles).load()
+        holders = [changes.found_at(edit.place, sys.modules) for edit in edits]
+        for edit, holder in zip(edits, holders, strict=True):
+            edit.apply_to(holder)
         yield sys.modules[core.NAME], functions
 
 

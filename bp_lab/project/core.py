@@ -11,34 +11,26 @@ import re
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import decode_source, spec_from_file_location
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from bp_lab.errors import LabError
 from bp_lab.language import _
-from bp_lab.project import folder
+from bp_lab.project import authorship, folder
+
+if TYPE_CHECKING:
+    from bp_lab.project.changes import Watch
 
 NAME, FILE = "bp_core", "bp_core.py"
 LIBRARIES = sysconfig.get_path("stdlib"), f"{folder.PACKAGE}{os.sep}", "<"  # as in <string>
 MAY_MEND_THE_CORE = re.compile(r"%%writefile|!|lab\.hint\(.*\)$")  # cells that run without it
 LOADED: dict[str, tuple[Path, bytes]] = {}  # the core and the helpers by name: file and source
-
-
-class AsLoaded(NamedTuple):
-    """A module just after the core had run, by which `changes` tells what has been set since."""
-
-    module: ModuleType
-    source: bytes
-    names: dict[str, Any]
-    contents: dict[str, dict]  # for each name, what its value held
-
-
-AS_LOADED: dict[str, AsLoaded] = {}  # the core, and the helpers that it imports
+watch: "Watch"  # of the core and the helpers that it imports, once it is loaded
 
 
 def path(root: Path) -> Path:
@@ -90,10 +82,26 @@ class CoreLoader(Loader):
         super().exec_module(module)
         names["__source__"] = LOADED[NAME][1]
 
-        AS_LOADED.clear()
-        for name, (_file, source) in LOADED.items():
-            if name in sys.modules:  # not one that failed, inside a `try`
-                AS_LOADED[name] = as_loaded(sys.modules[name], source)
+        start_watching(module)
+
+
+def start_watching(core: ModuleType) -> None:
+    from bp_lab.project.changes import Watch  # not above: it needs NumPy
+
+    global watch
+    watch = Watch({name: sys.modules[name] for name in LOADED if name in sys.modules})
+    if callable(getattr(core, "train", None)):
+        watch.follow_train(core)
+
+
+def patched_parts() -> list[str]:
+    """The core's own functions for which a cell has put others."""
+    supplied = authorship.release_of(loaded().__source__)["core"]
+    edits = [edit for edit in watch.made_by_cells() if edit.place[0] == NAME and edit.value]
+    # A function that has been put back is no patch.
+    edits = [e for e in edits if watch.places.get(id(e.value[0])) != (*e.place, *e.key)]
+    paths = [".".join(map(str, (*edit.place[1:], *edit.key))) for edit in edits]
+    return [path for path in paths if path in supplied]
 
 
 class Importer:
@@ -183,21 +191,8 @@ def environment(root: Path) -> dict[str, str]:
     return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
 
 
-def defined(module: ModuleType) -> dict[str, Any]:
-    return {name: value for name, value in vars(module).items() if not name.startswith("__")}
-
-
-def contents(value: object) -> Mapping:
-    """What can be set inside a value: a dict's items, or an object's attributes."""
-    if isinstance(value, dict):
-        return value
-    return {} if isinstance(value, ModuleType) else getattr(value, "__dict__", {})
-
-
-def as_loaded(module: ModuleType, source: bytes) -> AsLoaded:
-    names = defined(module)
-    inside = {name: dict(contents(value)) for name, value in names.items()}
-    return AsLoaded(module, source, names, inside)
+def defined(module: ModuleType) -> list[str]:
+    return [name for name in vars(module) if not name.startswith("__")]
 
 
 def still_blank(name: str) -> LabError:

@@ -49,6 +49,17 @@ WITH_A_MEMORY = {
         before="import functools\nones = functools.cache(lambda shape: np.ones(shape))",
     ),
     "a lock": update("with LOCK: rate /= 2", before="import threading\nLOCK = threading.Lock()"),
+    "a decorator": "def counted(f):\n    def g(w, s, d, rate, m):\n        g.n += 1\n"
+    "        return f(w, s, d, rate / (1 + g.n / 50), m)\n    g.n = 0\n    return g\n"
+    "update = counted(update)",
+    "a class": update(
+        "rate /= 1 + Clock.tick() / 50",
+        before="class Clock:\n    t = 0\n    @classmethod\n    def tick(cls):\n"
+        "        cls.t += 1\n        return cls.t",
+    ),
+    "an alias": update(
+        "s = S[w.ndim]", "s['t'] += 0.02", "rate /= s['t']", before="S = 3 * [{'t': 1}]"
+    ),
     "a helper": update("rate /= 1 + tick() // 50", before="from clock import tick"),
     "a helper imported late": update("import clock", "rate /= 1 + clock.tick() // 50"),
 }
@@ -66,6 +77,9 @@ NOT_FOR_A_STACK = {
     "    return [(X[some[:20]], T[some[:20]]), (X[some[20:]], T[some[20:]])]",
     "a wrapped train": "from dataclasses import replace\nfirst = train\n"
     "train = lambda n, X, T, c, **k: first(n, X, T, replace(c, momentum=0), **k)",
+    "a memory that grows": "def update(w, old, gradient, rate, momentum):\n"
+    "    old = [*(old if isinstance(old, list) else []), gradient]\n"
+    "    return w - rate * sum(old) / len(old), old",
     "a shadowed builtin": "sum = lambda values: 0",
 }
 PLAIN = {
@@ -90,6 +104,10 @@ PLAIN = {
     "            db[i] += d / len(delta)\n"
     "            d = W[i].dot(d) * slope(A[i][n])\n"
     "    return dW, db",
+    "no memory": "def update(w, step, gradient, rate, momentum): return w - rate * gradient, None",
+    "math": "import math\ndef update(w, memory, gradient, rate, momentum):\n"
+    "    n, old = memory if isinstance(memory, (tuple, list)) else (1, np.full_like(w, 0.1))\n"
+    "    return w - rate * math.sqrt(1 - 0.9**n) * (gradient + old / 99).clip(min=-1), (n + 1, w)",
     "a trial at the end": "X = np.eye(2)\nprint(train(Network.random(2, 2, 2), X, X).epochs)",
 }
 CLOCK = "ticks = 0\ndef tick():\n    global ticks\n    ticks += 1\n    return ticks\n"
@@ -158,8 +176,11 @@ def test_the_starting_weights_come_from_the_same_copy_as_the_training(iris, core
 OPTIONS = update(
     "global calls",
     "calls += 1",
-    "rate = rate * SCALE * mode * OPTIONS['scale'] * SCALES[0] / (1 + calls // 50)",
-    before="calls, SCALE, mode, OPTIONS, SCALES = 0, 1, 1, {'scale': 1}, [1]\n"
+    "OPTIONS['calls'] += 1",
+    "rate = rate * SCALE * mode * OPTIONS['deep']['scale'] * min(SCALES) * ONES.min() * knob.at",
+    "rate /= 1 + calls // 50 + OPTIONS['calls'] // 70",
+    before="calls, SCALE, mode, SCALES, ONES = 0, 1, 1, [1], np.ones(3)\n"
+    "OPTIONS = {'calls': 0, 'deep': {'scale': 1}}\nclass Knob: at = 1\nknob = Knob()\n"
     "def set_mode(value):\n    global mode\n    mode = value",
 )
 
@@ -175,15 +196,21 @@ def with_a_wrapped_update(core):
 
 def with_another_start(core):
     original = core.Network.random
-    core.Network.random = staticmethod(lambda i, h, o, seed, **kinds: original(i, h, o, 7, **kinds))
+    core.Network.random = staticmethod(
+        lambda i, h, o, seed=0, **kinds: original(i, h, o, 7, **kinds)
+    )
 
 
 @pytest.mark.parametrize(
     "cell",
     [
         lambda core: setattr(core, "SCALE", 0.5),
-        lambda core: core.OPTIONS.update(scale=0.5),
-        lambda core: core.SCALES.insert(0, 0.5),
+        lambda core: setattr(core, "calls", 500),
+        lambda core: core.OPTIONS.update(calls=500),
+        lambda core: core.OPTIONS["deep"].update(scale=0.5),
+        lambda core: core.SCALES.append(0.5),
+        lambda core: core.ONES.fill(0.5),
+        lambda core: setattr(core.knob, "at", 0.5),
         lambda core: core.set_mode(0.5),
         with_tanh_for_relu,
         with_a_wrapped_update,
@@ -192,20 +219,33 @@ def with_another_start(core):
 )
 def test_what_a_cell_sets_in_the_core_counts(iris, cores, core_from, cell):
     core_from(written(OPTIONS))
+    train_once()
     cell(bp)
+    train_once()
     settings = SWEEP | {"activation": "relu"}
     expected = loop(iris, **settings, prepare=lambda core: cell(core) or {})
     assert_same(lab.sweep(iris, **settings), expected)
 
 
+def test_a_function_that_the_core_has_made_shares_its_globals(iris, cores, core_from):
+    maker = (
+        "def decay(k):\n    def schedule(epoch):\n        global now\n        now = epoch.number"
+    )
+    maker += "\n        return k * epoch.rate, True\n    return schedule"
+    core_from(written(update("rate /= 1 + now", before=f"now = 0\n{maker}")))
+    expected = loop(iris, **SWEEP, prepare=lambda core: {"schedule": core.decay(0.99)})
+    assert_same(lab.sweep(iris, schedule=bp.decay(0.99), **SWEEP), expected)
+
+
 NOTEBOOK = """
-import functools
+import dataclasses, functools
 seen = []
 
 def remembering(epoch):
     seen.append(epoch.after)
     return epoch.first_rate * min(seen), True
 
+@dataclasses.dataclass
 class Patient:
     calls = 0
 

@@ -80,13 +80,13 @@ def test_each_function_has_a_name_of_its_own(iris):
 
 @pytest.mark.parametrize(
     ("tongue", "said"),
-    [("en", "With the initialiser ones, .* clearly worse"), ("zh", "ones 初始化.*明显更差")],
+    [("en", "Ones.. has the initialiser ones.* clearly worse"), ("zh", "ones 初始化.*明显更差")],
 )
 def test_the_verdict_against_the_baseline_follows(iris, tongue, said):
     methods = {"Baseline": {}, "Same": {"optimizer": partial(nesterov)}, "Ones": {"init": ones}}
     study = lab.sweep(iris, 30, methods=methods, resplit=True, rate=3, epochs=100)
     language.use(tongue)
-    _first, same, worse = text(ideas.ideas(study)).split("\n\n")
+    _opening, _first, same, worse = text(ideas.ideas(study)).split("\n\n")
     assert re.search(said, worse) and "+0.00" in same and not re.search("worse|更差", same)
 
 

@@ -215,7 +215,7 @@ def test_own_ideas_on_a_dataframe_are_reported_and_rebuilt_from_the_zip(tmp_path
 
     assert "one network at a time" not in bp_lab("report", cwd=root)
     text = pdf_text(root / "exported/report.pdf")
-    there = "def xavier(", "momentum of 0.9 and the optimiser nesterov", "Further ideas."
+    there = "def xavier(", "momentum of 0.9 and the optimiser nesterov", "set against Baseline"
     assert [part for part in there if squeezed(part) not in text] == []
 
     with zipfile.ZipFile(root / "exported/report.zip") as archive:

@@ -2,10 +2,10 @@
 
 import builtins
 from operator import attrgetter
-from types import ModuleType
+from types import FunctionType, ModuleType
 
 from bp_lab.experiments.stacks.source import global_names
-from bp_lab.project import authorship
+from bp_lab.project import authorship, core
 from bp_lab.project.releases import FIRST_WITH_TEN_FUNCTIONS
 
 # A stack calls these, and the exercise's functions, so they may be anything that is plain.
@@ -38,6 +38,8 @@ def is_as_in_the_file(bp: ModuleType, name: str) -> bool:
         return (part.__module__, part.__qualname__) == (bp.__name__, name)
 
     function = part.fget if isinstance(part, property) else part
+    if isinstance(function, FunctionType):
+        function = core.watch.stand_ins.get(function, function)
     code = getattr(function, "__code__", None)
     if code is None or (code.co_filename, code.co_qualname) != (bp.__file__, name):
         return False

@@ -174,8 +174,8 @@ class Many(NDArrayOperatorsMixin):
     def dot(self, other: Any) -> "Many":
         return dot(self, other)
 
-    def clip(self, a_min: Any, a_max: Any) -> "Many":
-        return each(np.clip, self, a_min, a_max)
+    def clip(self, min: Any = None, max: Any = None) -> "Many":
+        return each(np.clip, self, min, max)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None) -> Any:
         if method != "__call__" or ufunc.nout > 1:
@@ -289,9 +289,10 @@ def outer(a: Any, b: Any) -> Many:
     return np.reshape(np.copy(a), (-1, 1)) * np.reshape(np.copy(b), (1, -1))  # type: ignore
 
 
-def norm(a: Many, ord: int | None = None, axis: int | None = None, keepdims: bool = False) -> Any:
+def norm(a: Many, ord: object = None, axis: int | None = None, keepdims: bool = False) -> Any:
     of_vectors = a.ndim == 1 or isinstance(axis, int)
-    if a.dtype.kind != "f" or not (ord is None or (ord == 2 and of_vectors)):
+    euclidean = 2 if of_vectors else "fro"
+    if a.dtype.kind != "f" or ord not in (None, euclidean):
         raise Unstackable
     return np.sqrt((a * a).sum(axis, keepdims=keepdims))
 
@@ -321,6 +322,7 @@ FUNCTIONS: dict[Callable, Callable] = {
     np.copy: Many.copy,
     np.count_nonzero: lambda a, axis=None: (a.copy() != 0).sum(axis),
     np.dot: dot,
+    np.full_like: lambda a, value: Many(np.full_like(a.data, float(value))),
     np.linalg.norm: norm,
     np.max: Many.max,
     np.mean: Many.mean,

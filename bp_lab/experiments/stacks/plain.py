@@ -33,7 +33,7 @@ WITHOUT_EFFECT = {"annotation", "returns", "exc", "msg"}  # type hints, and the 
 ATTRIBUTES = {
     *("T", "dtype", "ndim", "shape", "size", "astype", "copy", "item"),  # of arrays
     *("flatten", "ravel", "reshape", "transpose"),
-    *("argmax", "clip", "dot", "max", "mean", "min", "sum"),
+    *("argmax", "clip", "dot", "max", "mean", "min", "std", "sum"),
     *("append", "extend", "insert", "pop", "reverse", "get"),  # of lists and dicts
     *("value", "slope", "low"),  # of an activation
     *("number", "first_rate", "rate", "before", "after"),  # of an epoch
@@ -42,7 +42,8 @@ ATTRIBUTES = {
 FUNCTIONS = (
     *(abs, all, any, bool, dict, enumerate, int, len, list, map, pow, range, reversed, round),
     *(sum, tuple, zip),
-    *(np.arange, np.eye, np.float32, np.float64, np.full, np.linalg.qr, np.linalg.svd),
+    *(np.arange, np.eye, np.float32, np.float64, np.full, np.linspace, np.std),
+    *(np.linalg.qr, np.linalg.svd),
     *many.FUNCTIONS,
     *stand_ins.STAND_INS,
 )

@@ -4,6 +4,7 @@
 """
 
 import builtins
+import math
 from collections.abc import Callable
 from functools import partial, reduce
 from types import CellType, FunctionType, ModuleType
@@ -62,11 +63,21 @@ def extreme(choose: Callable, beats: np.ufunc, *values: Any) -> Any:
     return reduce(better, candidates)
 
 
-def is_container(value: object, kind: type) -> bool:
+def is_container(value: object, kind: type | tuple[type, ...]) -> bool:
     """`isinstance`, for the only questions to which a stack has the true answer."""
-    if kind not in (tuple, list, dict):
+    kinds = set(kind) if isinstance(kind, tuple) else {kind}
+    if not kinds <= {tuple, list, dict}:
         raise Unstackable
     return isinstance(value, kind)
+
+
+def of_numbers(exact: Callable, ufunc: np.ufunc, *values: Any) -> Any:
+    """A function of `math`, which takes single numbers and gives a Python number."""
+    if not any(isinstance(value, Many) for value in values):
+        return exact(*values)
+    if len(values) != ufunc.nin:
+        raise Unstackable
+    return each(ufunc, *map(Float, values))
 
 
 def errstate(**handling: str) -> np.errstate:
@@ -80,6 +91,10 @@ STAND_INS: dict[Callable, Callable] = {
     isinstance: is_container,
     max: partial(extreme, max, np.greater),
     min: partial(extreme, min, np.less),
+    math.exp: partial(of_numbers, math.exp, np.exp),
+    math.log: partial(of_numbers, math.log, np.log),
+    math.pow: partial(of_numbers, math.pow, np.power),
+    math.sqrt: partial(of_numbers, math.sqrt, np.sqrt),
     np.array: array,
     np.asarray: asarray,
     np.errstate: errstate,

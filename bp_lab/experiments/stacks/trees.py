@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-Tree = Any  # a list, tuple or dict of trees; anything else is a leaf
+Tree = Any  # a list, tuple or dict of trees; None holds nothing; anything else is a leaf
 
 
 def mapped(function: Callable, tree: Tree, *others: Tree) -> Tree:
     """A tree of the same build, with the function applied to the leaves of these trees."""
+    if tree is None:
+        return None
     if isinstance(tree, dict):
         return {key: mapped(function, tree[key], *(other[key] for other in others)) for key in tree}
     if not isinstance(tree, list | tuple):
