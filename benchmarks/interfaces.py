@@ -24,7 +24,7 @@ OWN_CODE = {
         "A[i] @ W[i]": "A[i].dot(W[i])",
         "np.sum(miss * miss) / (2 * len(T))": "0.5 * np.mean(np.sum(miss**2, axis=1))",
     },
-    "… with code that cannot be stacked": {"A = [X]": "A = [np.array(X)]"},
+    "… with code that cannot be stacked": {"A = [X]": "A = [X] if W[0][0, 0] < np.inf else []"},
 }
 
 

@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 from bp_lab.errors import LabError
 from bp_lab.language import _, use
-from bp_lab.project import config, core, folder, releases
+from bp_lab.project import config, core, folder, releases, signing
 from bp_lab.project.chapters import chosen
 
 
@@ -69,6 +69,9 @@ def report(
     releases.require_current(root)
     s = config.read(root, **overrides)
     chosen(root, s)
+    needs_signing = folder.is_exercise(root) and not solution
+    if needs_signing and signing.ask_at_keyboard(root, s):
+        s = config.read(root, **overrides)
     from bp_lab.report.build import build
 
     try:
@@ -76,6 +79,9 @@ def report(
     except BaseException as error:
         error.add_note(_("The last export, if there is one, is unchanged."))
         raise
+    finally:
+        if needs_signing and signing.missing(s):
+            print(signing.request(s))
 
 
 def init(directory: Path, language: str = "en", exercise: bool = False) -> None:
@@ -141,9 +147,10 @@ def refresh() -> None:
 def mark(hand_ins: Path, roster: Path | None = None, out: Path = Path("marks")) -> None:
     from bp_lab.marking.mark import mark
 
-    rows = mark(folder.current(), hand_ins.resolve(strict=True), roster, out.resolve())
+    rows, remarks = mark(folder.current(), hand_ins.resolve(strict=True), roster, out.resolve())
     told = _("Wrote marks.xlsx and answers.html in {}. Of {} rows, {} have flags.")
-    print(told.format(out, len(rows), sum(bool(row.flags) for row in rows)))
+    flagged = sum(bool(row.all_flags) for row in rows)
+    print(*remarks, told.format(out, len(rows), flagged), sep="\n")
 
 
 def upgrade() -> None:

@@ -10,6 +10,8 @@ from nbformat import NotebookNode, v4
 
 from bp_lab.checking.steps import STEPS
 from bp_lab.language import _, translations, width
+from bp_lab.project import authorship, folder
+from bp_lab.project.releases import FIRST_WITH_TEN_FUNCTIONS
 
 WIDTH = 92  # columns of a docstring's text
 INSTRUCTIONS = Path(__file__).with_name("EXERCISE.md")
@@ -63,6 +65,26 @@ def skeleton(source: str) -> str:
             body = [f"    {line}".rstrip() for line in blank(node.name)]
             lines[node.body[0].lineno - 1 : node.end_lineno] = body
     return "\n".join(lines)
+
+
+def solved(source: str) -> str:
+    """A handout's core with its blanks filled in, and all that the teacher has added to it."""
+    if authorship.release_of(source.encode())["number"] < FIRST_WITH_TEN_FUNCTIONS:
+        return folder.shipped("bp_core.py").read_text("utf-8")
+
+    lines = source.split("\n")
+    for node in reversed(ast.parse(source).body):
+        if isinstance(node, ast.FunctionDef) and node.name in STEPS and is_blank(node):
+            solution = authorship.supplied()["solution"][node.name]
+            first_line = ast.parse(solution).body[0].body[0].lineno  # type: ignore[attr-defined]
+            lines[node.body[0].lineno - 1 : node.end_lineno] = solution.split("\n")[
+                first_line - 1 :
+            ]
+    return "\n".join(lines)
+
+
+def is_blank(function: ast.FunctionDef) -> bool:
+    return any(getattr(node, "id", "") == "NotImplementedError" for node in ast.walk(function))
 
 
 def lead_through(notebook: NotebookNode) -> None:

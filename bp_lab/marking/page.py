@@ -1,66 +1,81 @@
-"""answers.html: everyone's answers by question, then their code by function."""
+"""answers.html: the class, everyone's answers by question, their code, and each student's files."""
 
-import posixpath
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
-
-from nbformat import NotebookNode, v4
+from typing import NamedTuple
+from urllib.parse import quote
 
 from bp_lab import language
 from bp_lab.language import _
-from bp_lab.marking.hand_in import HandIn
-from bp_lab.marking.likeness import Pair
-from bp_lab.project import folder
-from bp_lab.project.config import Settings
-from bp_lab.report.document import pictures
-from bp_lab.report.document.assembly import assemble
-from bp_lab.report.document.chapter import ChapterExporter
+from bp_lab.marking import excerpts, workbook
+from bp_lab.marking.entries import Entry
+from bp_lab.marking.handout import Handout
+from bp_lab.marking.identity import Works
+from bp_lab.marking.ledger import COPIES
+from bp_lab.marking.likeness import Group
+from bp_lab.marking.workbook import Workbook
+from bp_lab.project import authorship, core, folder
 from bp_lab.report.document.markup import CONTROL
 from bp_lab.report.formats import page
 from bp_lab.report.running import outputs
 
-MOST_CELLS = 30  # of one answer
+FILE = "answers.html"
+MOST_LINES = 400  # of a function
 
 
-class Sealed(ChapterExporter):
-    """Takes pictures from the hand-in alone, and only bitmaps, since SVG can hold scripts."""
+class Version(NamedTuple):
+    """One text of a function, with all who wrote it."""
 
-    files: Any = {}
-    read_picture = staticmethod(pictures.from_bitmap)
-
-    def content(self, source: str, attachments: dict) -> bytes:
-        if source.startswith(("attachment:", "data:")):
-            return super().content(source, attachments)
-        return self.files[posixpath.normpath(f"notebooks/{unquote(source)}")].read()
-
-    def figure(self, output: NotebookNode, about: dict) -> Any:
-        output.data.pop("image/svg+xml", None)
-        return super().figure(output, about)
+    code: str
+    authors: list[Entry]
 
 
-def write(out: Path, students: list[HandIn], questions: list[str], pairs: list[Pair]) -> None:
-    exporter = Sealed()
-
-    def shown(cells: list[NotebookNode], own: HandIn | None = None) -> str:
-        exporter.files = own.files if own else {}
-        try:
-            outputs.still(notebook := NotebookNode(cells=cells[:MOST_CELLS], metadata={}))
-            for cell in notebook.cells:
-                cell.source = outputs.shortened(cell.source, 200)
-            document = assemble({Path("-"): notebook}, Settings(), None, "listed", exporter)
-            return page.in_html(document).decode_contents()
-        except Exception:  # one student's cell must not cost the others their page
-            return _("This cannot be shown here. See the PDF.")
-
+def write(
+    out: Path,
+    entries: list[Entry],
+    works: Works,
+    handout: Handout,
+    groups: list[Group],
+    book: Workbook,
+) -> None:
+    """`entries` are in the workbook's order."""
     html = page.rendered(
-        "answers.html",
+        FILE,
         language=language.current,
-        students=students,
-        questions={question: shown([v4.new_markdown_cell(question)]) for question in questions},
-        functions=dict.fromkeys(name for own in students for name in own.code),
-        pairs=pairs,
-        shown=shown,
-        listed=lambda code: page.listing(outputs.shortened(code, 400), "python"),
+        entries=entries,
+        works=works,
+        questions=handout.questions,
+        question_html=lambda question: excerpts.question_as_html(question, out),
+        groups=groups,
+        functions=functions_of(entries),
+        verdict=verdict,
+        mark_cell=lambda entry, question: book.address(entry.row, workbook.key_of(question)),
+        code_cell=lambda entry: book.address(entry.row, workbook.CODE),
+        copy_address=lambda hand_in: f"{COPIES}/{quote(hand_in.copy)}",
+        listed=lambda code: page.listing(outputs.shortened(code, MOST_LINES), "python"),
     )
-    folder.replace(out / "answers.html", CONTROL.sub("", html))
+    folder.replace(out / FILE, CONTROL.sub("", html))
+
+
+def functions_of(entries: list[Entry]) -> dict[str, list[Version]]:
+    """The exercise's functions first, in its order."""
+    written = dict.fromkeys(name for entry in entries for name in entry.work.code)
+    blanks = [name for name in authorship.supplied()["blanks"] if name in written]
+
+    functions = {}
+    for name in dict.fromkeys([*blanks, *written]):
+        authors: dict[str, list[Entry]] = {}
+        for entry in entries:
+            if name in entry.work.code:
+                lines = [line.rstrip() for line in entry.work.code[name].splitlines()]
+                authors.setdefault("\n".join(lines), []).append(entry)
+        functions[name] = [Version(code, own) for code, own in authors.items()]
+    return functions
+
+
+def verdict(entry: Entry, function: str) -> str:
+    """That of the student's own check. Empty if the function is right, or was not checked."""
+    verdicts = entry.work.verdicts
+    if core.FILE in verdicts:
+        return _("the file does not run")
+    word = verdicts.get(function, "right")
+    return "" if word == "right" else _(word)

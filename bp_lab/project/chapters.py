@@ -36,4 +36,8 @@ def chosen(root: Path, s: Settings) -> list[Path]:
             there = ", ".join(dict.fromkeys(str(number_of(path)) for path in found))
             raise LabError("lab.toml: chapters has {}, but the notebooks are {}.", name, there)
         wanted.update(named)
-    return sorted(wanted or found, key=lambda p: (number_of(p) == LAST, number_of(p), p))
+    return sorted(wanted or found, key=place_in_report)
+
+
+def place_in_report(path: Path) -> tuple[bool, int, Path]:
+    return number_of(path) == LAST, number_of(path), path

@@ -12,7 +12,7 @@ import nbformat
 from nbformat import NotebookNode, v4
 
 from bp_lab import language
-from bp_lab.checking import checker
+from bp_lab.checking import checker, exercise
 from bp_lab.errors import LabError
 from bp_lab.language import _, editions
 from bp_lab.project import authorship, core, folder
@@ -89,7 +89,7 @@ def supplied_core(root: Path, notebooks: Notebooks) -> Iterator[None]:
     """The export lies in the folder that is handed out, so the code that ran is not left in it."""
     copy = folder.pinned(core.path(root))
     own = copy.read_bytes()
-    copy.write_bytes(folder.shipped(core.FILE).read_bytes())
+    copy.write_text(exercise.solved(copy.read_text("utf-8-sig", "replace")), "utf-8")
     yield
     copy.write_bytes(own)
     for cell in (cell for notebook in notebooks.values() for cell in reuse.code_cells(notebook)):

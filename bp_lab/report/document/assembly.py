@@ -58,6 +58,22 @@ def assemble(
     code: str = "folded",
     exporter: ChapterExporter | None = None,
 ) -> Document:
+    document = arranged(notebooks, s, cover, code, exporter)
+    mathml.convert(document.formulas)
+    fault = _("{place}: this mathematics cannot be typeset, and is shown in red: {tex}")
+    wrong = [formula for formula in document.formulas if formula.fault]
+    document.materials.notes += [fault.format(place=f.place, tex=f.fault[:60]) for f in wrong]
+    return document
+
+
+def arranged(
+    notebooks: dict[Path, NotebookNode],
+    s: Settings,
+    cover: Cover | None,
+    code: str = "folded",
+    exporter: ChapterExporter | None = None,
+) -> Document:
+    """In order and numbered, but with its formulas not yet typeset."""
     body, materials, exporter = element("div"), Materials(), exporter or ChapterExporter()
     for path, notebook in notebooks.items():
         resources = {"path": path, "materials": materials, "code": code}
@@ -71,10 +87,6 @@ def assemble(
         body.append(chapter)
     sections.recognise(body, s.headings)
     numbering = Numbering(body, s.headings)
-    mathml.convert(numbering.formulas)
-    fault = _("{place}: this mathematics cannot be typeset, and is shown in red: {tex}")
-    wrong = [formula for formula in numbering.formulas if formula.fault]
-    materials.notes += [fault.format(place=f.place, tex=f.fault[:60]) for f in wrong]
     lost = _("{}: the link to {} leads nowhere in this report, so it is plain text")
     materials.notes += [lost.format(*link) for link in numbering.lost]
     title = cover.title if cover else next(iter(notebooks)).stem

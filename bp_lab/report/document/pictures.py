@@ -37,8 +37,8 @@ def read(content: bytes) -> Picture:
         raise ValueError(error) from None
 
 
-def from_bitmap(content: bytes) -> Picture:
-    with Image.open(io.BytesIO(content)) as image:
+def from_bitmap(content: bytes, formats: tuple[str, ...] | None = None) -> Picture:
+    with Image.open(io.BytesIO(content), formats=formats) as image:
         image.verify()  # the checksums, which Typst looks at and `load` does not
     with Image.open(io.BytesIO(content)) as image:
         upright = image.getexif().get(ORIENTATION, 1) == 1

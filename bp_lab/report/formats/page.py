@@ -1,6 +1,7 @@
 """The document as one HTML file that needs nothing else."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,8 @@ def rendered(template: str, **values: Any) -> str:
     return page.replace("/* fonts */", faces, 1)
 
 
-def in_html(document: Document) -> Tag:
+def in_html(document: Document, as_picture: Callable[[Tag, Document], str] | None = None) -> Tag:
+    """Unless `as_picture` gives other markup for them, the pictures go into the page itself."""
     tree = document.tree()
     for table in tree.find_all("table"):
         scrolling = table.wrap(element("div", class_="scroll", tabindex="0"))
@@ -52,7 +54,7 @@ def in_html(document: Document) -> Tag:
             block["style"] = f"--letters: {letters(formula.tree)}"
         span.replace_with(Verbatim(markup(formula)))
     for image in tree.find_all("img"):
-        image.replace_with(Verbatim(picture(image, document)))
+        image.replace_with(Verbatim((as_picture or picture)(image, document)))
     for code in tree.select("pre > code"):
         language = "".join(code.get("class") or []).removeprefix("language-")
         code.replace_with(Verbatim(f"<code>{listing(code.get_text(), language)}</code>"))
