@@ -43,7 +43,7 @@ class Question:
     @property
     def gist(self) -> str:
         words = " ".join(answers.in_our_words(self.text).split())
-        return re.sub(r"^\*\*.*?\*\* ?(?=.)|[#*`$]", "", words).strip()
+        return re.sub(r"^\*\*.*?\*\*[ ：]?(?=.)|[#*`$]", "", words).strip()
 
 
 @dataclass

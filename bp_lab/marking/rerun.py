@@ -73,12 +73,16 @@ def without_drawing(name: str, cells: list[NotebookNode]) -> list[NotebookNode]:
 class Rerun:
     def __init__(self, handout: Handout, cache: Path, scratch: Path, aside: set[Path]) -> None:
         """`aside` are folders inside the handout that are not part of it."""
-        self.handout, self.cache, self.aside = handout, cache, aside
-        self.root = scratch / str(os.getpid())  # a copy, in case a cell writes a file
+        self.handout, self.cache, self.scratch, self.aside = handout, cache, scratch, aside
         self.cells = {
             name: without_drawing(name, leading_to_tables(notebook))
             for name, notebook in handout.notebooks.items()
         }
+
+    @property
+    def root(self) -> Path:
+        """Each worker has a copy of its own, since it writes the core, and a cell may write too."""
+        return self.scratch / str(os.getpid())
 
     def tables(self, request: Request) -> dict[str, Table]:
         """By key. Students who share a seed share the work."""

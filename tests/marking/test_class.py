@@ -18,6 +18,8 @@ from PIL import EpsImagePlugin
 from playwright.sync_api import sync_playwright
 
 from bp_lab.marking import excerpts
+from bp_lab.marking.handout import Handout
+from bp_lab.marking.rerun import Rerun
 from bp_lab.project import folder
 
 RATES = "notebooks/04_learning_rate.ipynb"
@@ -231,6 +233,13 @@ def test_a_second_run_examines_nothing_again(marked, rows, tmp_path):
     assert rows_of(root / "marks/marks.xlsx") == rows
 
 
+def test_workers_share_no_core(marked, monkeypatch):
+    rerun = Rerun(Handout.read(marked.parent), Path(), Path(), aside=set())
+    first = rerun.root
+    monkeypatch.setattr("os.getpid", lambda: 0)
+    assert rerun.root != first
+
+
 @needs_browser
 def test_in_half_a_screen_anything_is_one_click_away(marked, rows):
     with sync_playwright() as playwright:
@@ -242,4 +251,7 @@ def test_in_half_a_screen_anything_is_one_click_away(marked, rows):
         for target in reversed(targets):
             tab.click(f"nav a[href='{target}']")
             assert -1 < tab.locator(target).bounding_box()["y"] < 400
+        tab.click("#student-2 a[href='#answer-2-2']")
+        question = tab.locator("#question-2 .asked").bounding_box()
+        assert tab.locator("#answer-2-2").bounding_box()["y"] > question["y"] + question["height"]
         assert tab.evaluate("document.documentElement.scrollWidth") <= 683
