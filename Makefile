@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report report-zh notebooks refresh test lint bench
+.PHONY: report report-zh report-full notebooks refresh test lint bench
 
 report: .venv/ready
 	$(BIN)/bp-lab report
 
 report-zh: .venv/ready
 	$(BIN)/bp-lab report --language zh --out exported/zh
+
+report-full: .venv/ready
+	$(BIN)/bp-lab report --full
 
 notebooks: .venv/ready
 	$(BIN)/bp-lab notebooks

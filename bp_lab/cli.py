@@ -55,6 +55,7 @@ def parser() -> argparse.ArgumentParser:
     building("--seed", type=int, metavar="N", help=_("gives you runs of your own"))
     building("--out", type=Path, metavar="DIR", help=_("default: exported"))
     building("--quick", action="store_true", help=_("a draft with few runs and epochs"))
+    building("--full", action="store_true", help=_("every chapter, into exported/full"))
     building("--fresh", action="store_true", help=_("run every chapter, reusing none"))
     building("--solution", action="store_true", help=_("preview with the supplied core"))
     for option in building, starting:
@@ -63,9 +64,15 @@ def parser() -> argparse.ArgumentParser:
 
 
 def report(
-    out: Path | None = None, fresh: bool = False, solution: bool = False, **overrides: Any
+    out: Path | None = None,
+    fresh: bool = False,
+    solution: bool = False,
+    full: bool = False,
+    **overrides: Any,
 ) -> None:
     root = folder.current()
+    if full:
+        out, overrides["chapters"] = out or root / "exported" / "full", ()
     releases.require_current(root)
     s = config.read(root, **overrides)
     chosen(root, s)

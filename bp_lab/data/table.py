@@ -41,6 +41,12 @@ class Data:
         train_rows = self.train_rows and int(keep[: self.train_rows].sum())
         return replace(self, features=features, labels=labels, train_rows=train_rows)
 
+    def rows(self, numbers: np.ndarray) -> "Data":
+        """These samples alone, such as `split.train`."""
+        features = self.features.iloc[numbers].reset_index(drop=True)
+        labels = self.labels.iloc[numbers].reset_index(drop=True)
+        return replace(self, features=features, labels=labels, train_rows=None)
+
     def __repr__(self) -> str:
         rows, columns = self.features.shape
         return f"Data({self.name!r}: {rows} rows, {columns} features, {len(self.classes)} classes)"

@@ -107,9 +107,13 @@ def paper_claims(thresholds: Study, units: Study, rates: Study, sizes: Study) ->
     first = {arm["schedule"]: arm for arm in reversed(arms(rates))}
     if (static := first.get("constant")) and (free := first.get("dynamic")):
         yield slower(static, free, FAR_FASTER)._replace(
-            text=_("Far slower without the paper's dynamic rule")
+            text=_("Far slower without {}").format(free.beside(static))
         )
-        yield better(free, static)._replace(text=_("More accurate with that rule"))
+        alone = twin(static, arms(rates), schedule="dynamic")
+        if alone not in (None, free):
+            text = _("Far slower without the schedule alone")
+            yield slower(static, alone, FAR_FASTER)._replace(text=text)
+        yield better(free, static)._replace(text=_("More accurate with the paper's dynamic rule"))
     family = families(sizes, "hidden")[0]
     for middle in (arm for arm in family if arm["hidden"] == BEST_SIZE):
         if middle is not family[0]:

@@ -69,7 +69,7 @@ def worded(finding: Finding, place: str, explain: bool = True) -> str:
     """The paragraphs that stand in this place."""
     said = [s.text for s in finding if place in s.places and (explain or not s.explains)]
     headings = [s.text for s in finding if "heading" in s.places and place == "conclusion"]
-    paragraphs = groupby(headings[:1] + said, "¶".__eq__)
+    paragraphs = groupby(headings[:1] + said if said else [], "¶".__eq__)
     return "\n\n".join(joined(texts) for is_break, texts in paragraphs if not is_break)
 
 

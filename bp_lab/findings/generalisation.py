@@ -34,7 +34,8 @@ def variants(study: Study) -> Finding:
     told = rules.opening(study) + tell("variants", unjudged=unjudged, judged=judged, lower=lower)
     for arm in lower + higher:
         facts = {"words": arm.beside(first), "changed": change(first.test, arm.test)}
-        told += arm.tell("variant", **facts, old=first.test)
+        undertrained = arm in higher and arm.train - first.train > (arm.test - first.test) / 2
+        told += arm.tell("variant", **facts, first=first, undertrained=undertrained)
     best = min(every, key=lambda arm: arm.median)
     told += best.tell("quickest", words=best.beside(first), quickest=rules.sooner(best, first))
     return rules.caveats(study, told)

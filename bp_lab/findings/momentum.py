@@ -1,10 +1,12 @@
 """Momentum: its speed beside a control, its test error, and how it trades against the rate."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from bp_lab.experiments import stats
+from bp_lab.experiments.stats import Estimate
 from bp_lab.experiments.study import Study
 from bp_lab.findings import rules
 from bp_lab.findings.arms import Arm, arms, families, twin
@@ -29,12 +31,27 @@ def errors(plain: Arm, heavy: Arm) -> dict[str, Any]:
     return {"where": where.format(heavy.count), "changed": changed, "plain": plain}
 
 
+def speed_up(fast: Arm, slow: Arm) -> Estimate | None:
+    """Run for run. A run that never arrives is no measurement, so all must."""
+    if not fast.arrived == slow.arrived == fast.count > 1:
+        return None
+    return stats.ratio(slow.runs.to_target, fast.runs.to_target)
+
+
+def is_faster(a: Arm, b: Arm) -> bool:
+    ratio = speed_up(a, b)
+    return rules.sooner(a, b) and (ratio is None or ratio.sign > 0)
+
+
 def momentum(study: Study) -> Finding:
     """Speed and error with momentum, against plain descent and against the matched rate."""
     every = arms(study)
     told, found = rules.opening(study), pairs(every)
     for heavy, plain in found.items():
         matched = control(heavy, every)
+        is_controlled = matched is not None and matched.timed
+        gain, beside_control = speed_up(heavy, plain), matched and speed_up(matched, heavy)
+        is_clearly_behind = beside_control and beside_control.sign < 0
         told += rules.lead(heavy, list(found), "momentum", rules.QUOTED)
         told += heavy.tell(
             "momentum",
@@ -42,14 +59,39 @@ def momentum(study: Study) -> Finding:
             any=plain.arrived + heavy.arrived,
             timed=plain.timed and heavy.timed,
             quickened=change(plain.median, heavy.median, ".0f"),
-            faster=rules.sooner(heavy, plain),
-            times=heavy.timed and plain.median / max(heavy.median, 1),
+            faster=is_faster(heavy, plain),
+            gain=gain and str(gain),
             matched=matched,
-            controlled=matched and matched.timed,
-            ahead=matched and rules.sooner(heavy, matched),
+            controlled=is_controlled,
+            beside_control=beside_control and str(beside_control),
+            ahead=matched and is_faster(heavy, matched),
+            as_quick=matched and matched.median <= heavy.median and not is_clearly_behind,
             fitted=f"{plain.train:.2f}" != f"{heavy.train:.2f}",
         )
     return rules.caveats(study, told if found else told + tell("no_pair"), "resplit")
+
+
+def momenta(study: Study) -> Finding:
+    """Speed against the momentum, at one rate."""
+    told = []
+    for family in families(study, "momentum"):
+        medians = {arm["momentum"]: arm.median for arm in family if arm.timed}
+        fastest = rules.lowest(medians, 0)
+        printed = [round(median) for median in medians.values()]
+        falls = len(printed) == len(family) > 2 and all(a > b for a, b in pairwise(printed))
+        told += rules.lead(family[0], arms(study), "momentum")
+        told += tell(
+            "momenta",
+            rate=family[0]["rate"],
+            none=not medians,
+            falls=falls,
+            first=family[0],
+            last=family[-1],
+            fastest=len(fastest) < len(family) and fastest,
+            epochs=min(medians.values(), default=0),
+            overshoots=medians and family[-1]["momentum"] not in fastest,
+        )
+    return rules.caveats(study, told)
 
 
 def momentum_on_splits(study: Study, fixed: Study | None = None) -> Finding:
@@ -71,7 +113,7 @@ def momentum_on_splits(study: Study, fixed: Study | None = None) -> Finding:
         each = heavy.runs.test_error.to_numpy() - plain.runs.test_error.to_numpy()
         facts = errors(plain, heavy) | {"unjudged": unjudged, "judged": judged, "clear": side}
         facts["won"], facts["tied"], facts["lost"] = np.sum([each < 0, each == 0, each > 0], axis=1)
-        facts["closer"] = heavy.train < plain.train
+        facts["gap"] = judged and len(found) == 1 and str(gap)  # an interval is not corrected
         facts["opposite"] = side * before.get(heavy["momentum"], 0) < 0
         facts["equalled"] = side < 0 and matched and matched.test - heavy.test < gain / 4
         told += rules.lead(heavy, list(found), "momentum", rules.QUOTED)

@@ -1,6 +1,6 @@
 """The learning rate. A family is the arms that differ in it alone, from the lowest."""
 
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from bp_lab.language import _
 from bp_lab.language.prose import typeset
 
 CLOSE = 1  # points; a training error this near the lowest counts as good
+STEADY = 0.005  # a loss that rises in a smaller share of the epochs falls steadily
+DEAD = 0.01  # an output that never exceeds this
 
 
 def good(family: list[Arm]) -> list[Arm]:
@@ -35,9 +37,30 @@ def learnt(family: list[Arm]) -> bool:
 
 
 def failing(family: list[Arm]) -> list[Arm]:
-    """Those that are more than a few samples from the best."""
+    """Those in which most runs miss the target, and are more than a few samples from the best."""
     bar = min(arm.train for arm in family) + max(CLOSE, rules.few(family[0].study.split.train))
-    return [arm for arm in family if arm.train > bar]
+    return [
+        arm
+        for arm in family
+        if min(arm.train, arm.runs.train_error.median()) > bar and not arm.timed
+    ]
+
+
+def too_small_and_large(family: list[Arm]) -> tuple[list[Arm], list[Arm]]:
+    """The failures at either end, from the outside in. A small rate's loss falls steadily."""
+    failed = failing(family)
+    small = takewhile(lambda arm: arm in failed and rising(arm) < STEADY, family)
+    large = takewhile(lambda arm: arm in failed, reversed(family))
+    return list(small), list(large)
+
+
+def example_rates(study: Study) -> list[float]:
+    """Of the study's rates: one that is too small, a good one, and the first that is too large."""
+    family = families(study, "rate")[0]
+    small, large = too_small_and_large(family)
+    best = good(family)
+    examples = [*small[len(small) // 2 :][:1], best[(len(best) - 1) // 2], *large[-1:]]
+    return [arm["rate"] for arm in examples]
 
 
 def rates(study: Study) -> Finding:
@@ -51,27 +74,30 @@ def rates(study: Study) -> Finding:
 
 
 def valley(family: list[Arm]) -> Finding:
-    best, failed = good(family), failing(family)
-    small, large = (list(takewhile(failed.__contains__, side)) for side in (family, family[::-1]))
-    small[1:] = [b for _a, b in takewhile(lambda p: p[0].train >= p[1].train, pairwise(small))]
+    best = good(family)
+    low, high = best[0], best[-1]
+    small, large = too_small_and_large(family)
     ends = [_("rates up to {:g} were too small").format(arm["rate"]) for arm in small[-1:]]
     ends += [_("rates from {:g} were too large").format(arm["rate"]) for arm in large[-1:]]
-    medians = {arm["rate"]: arm.median for arm in best if arm.timed}
-    fastest, one = rules.lowest(medians, 0), 100 / len(best[0].study.split.test)
+
+    medians = {arm["rate"]: arm.median for arm in family if arm.timed}
+    fastest = rules.lowest(medians, 0)
+    are_equal = len({f"{arm.train:.2f}" for arm in best}) == 1
+    are_neighbours = best == family[family.index(low) :][: len(best)]
+    one_sample = 100 / len(low.study.split.test)
     return tell(
         "rates",
         good=good_rates(family),
-        lowest=_("about the lowest")
-        if len({f"{a.train:.2f}" for a in best}) > 1
-        else _("the lowest"),
+        lowest=_("the lowest") if are_equal else _("about the lowest"),
         ends=series(ends, "，"),
-        valley=small and large and best == family[family.index(best[0]) :][: len(best)],
+        valley=small and large and are_neighbours,
+        wide=high["rate"] >= 9 * low["rate"],
         train=span(arm.train for arm in best),
         test=span(arm.test for arm in best),
-        worsens=best[-1].test - best[0].test >= one and rules.sooner(best[-1], best[0]),
-        low=best[0],
-        high=best[-1],
-        closer=best[-1].train <= best[0].train and not best[0]["resplit"],
+        worsens=high.test - low.test >= one_sample,
+        low=low,
+        high=high,
+        closer=high.runs.final_loss.mean() < low.runs.final_loss.mean(),
         rates=len(fastest) < len(medians) and fastest,
         epochs=min(medians.values(), default=0),
     )
@@ -90,11 +116,47 @@ def course(arm: Arm, family: list[Arm]) -> Finding:
     best, fails = min(family, key=lambda other: other.train), arm in failing(family)
     failed = arm.runs.index[arm.runs.train_error > best.train + rules.few(arm.study.split.train)]
     stuck, share = sum(is_stuck(arm.study.results[row].loss) for row in failed), rising(arm)
-    facts = {"stuck": stuck, "stalled": stuck > len(failed) / 2, "share": share}
-    facts["slow"] = fails and arm["rate"] < best["rate"] and share < 0.005
-    facts["large"] = fails and arm["rate"] > best["rate"] and "diverged" not in {*arm.runs.stopped}
-    ragged = share > 2 * rising(best) + 0.01
-    return arm.tell("steps", **facts, fine=arm.timed and not fails, ragged=ragged)
+    has_diverged = "diverged" in {*arm.runs.stopped}
+    is_large = fails and arm["rate"] > best["rate"] and not has_diverged
+
+    dead = dead_units(arm) > 0
+    is_cause = is_large and dead.sum() > len(failed) / 2 and not dead_units(best).any()
+    return arm.tell(
+        "steps",
+        fine=arm.timed,
+        slow=fails and arm["rate"] < best["rate"] and share < STEADY,
+        large=is_large,
+        dead=is_cause and dead.sum(),
+        best=best,
+        levels=is_cause and lies_on_levels(arm),
+        parts=2 * len(arm.study.data.classes),
+        stuck=stuck,
+        stalled=stuck > len(failed) / 2,
+        share=share,
+        ragged=share > 2 * rising(best) + 0.01,
+    )
+
+
+def dead_units(arm: Arm) -> np.ndarray:
+    """For each run, how many sigmoid outputs are near 0 for every training sample.
+
+    Only under the squared error does that stop them from learning.
+    """
+    study, first = arm.study, arms(arm.study)[0]
+    can_die = (arm["output"], arm["loss"], arm["code"]) == ("sigmoid", "squared", "one_hot")
+    has_first_split = all(arm[name] == first[name] for name in ("scaling", "seed"))
+    if not (can_die and has_first_split) or arm["resplit"] or arm["folds"]:
+        return np.zeros(arm.count, int)
+    outputs = (study.networks[row].outputs(study.split.X_train) for row in arm.rows)
+    return np.array([np.sum(own.max(axis=0) < DEAD) for own in outputs])
+
+
+def lies_on_levels(arm: Arm) -> bool:
+    """Whether the loss of most runs with dead units is just what those units cost."""
+    sizes = np.bincount(arm.study.split.y_train, minlength=len(arm.study.data.classes))
+    cost, dead = 1 / (2 * len(sizes)), dead_units(arm)
+    rest = arm.runs.final_loss.to_numpy() - cost * dead
+    return np.ptp(sizes) == 0 and bool(np.mean(abs(rest[dead > 0]) < cost / 10) > 0.5)
 
 
 def rising(arm: Arm) -> float:

@@ -25,7 +25,8 @@ def curve(study: Study) -> Finding:
     facts = {"target": study.target, "start": loss[0], "end": loss[-1], "half": half}
     facts["first"], facts["last"] = 100 * study.results[0].accuracy[[0, -1]]
     facts["steady"] = loss[-1] < loss[0] and not rises(loss).any()
-    facts["falling"] = loss[-1] < 0.99 * loss[int(0.9 * run.epochs)] and run.stopped == "epochs"
+    is_falling = loss[-1] < 0.99 * loss[int(0.9 * run.epochs)] and run.stopped == "epochs"
+    facts["unfinished"] = is_falling and run.train_error > 0
     facts["early"] = half < run.epochs / 5 and loss[-1] < loss[0] / 2
     told = tell("curve", "", run.to_dict(), **facts)
     return rules.caveats(study, introduction(arms(study)[0]) + told)

@@ -15,7 +15,6 @@ from bp_lab.report.build import prepare
 from bp_lab.report.document import answers
 from bp_lab.report.running import reuse
 
-OPTIONAL = range(6, 9)  # supplied chapters that count only if `chapters` names them
 LINK = re.compile(r"#((?:figure|table)-[\w-]+)")
 ABOUT = {  # the figures and tables that the supplied questions are about
     "02-q1": ["figure-curve"],
@@ -23,8 +22,8 @@ ABOUT = {  # the figures and tables that the supplied questions are about
     "03-q1": ["table-ten-runs"],
     "04-q1": ["figure-rate-curves"],
     "04-q2": ["table-rates", "figure-rates"],
-    "05-q1": ["figure-momentum-curves"],
-    "05-q2": ["figure-momentum-map"],
+    "05-q1": ["figure-momentum-curves", "table-momenta"],
+    "05-q2": ["figure-momentum-rates", "figure-momentum-map", "figure-choice"],
 }
 
 
@@ -94,8 +93,8 @@ def questions_in(notebook: NotebookNode) -> list[Question]:
 
 
 def is_optional(path: Path, s: config.Settings) -> bool:
-    is_supplied = path.name in authorship.supplied()["notebooks"]
-    return is_supplied and chapters.number_of(path) in OPTIONAL and not s.chapters
+    """The extras take long, so they count only if `chapters` names them."""
+    return chapters.is_extra(path) and not s.chapters
 
 
 def data_of(s: config.Settings) -> tuple[bool, str]:

@@ -15,7 +15,8 @@ from bp_lab.language import _
 from bp_lab.marking.collecting import File, Files, cause_of, inside, unpacked
 from bp_lab.project import authorship, config, core
 
-EXPORTS = "exported/incomplete/", "exported/zh/", "exported/"  # of a lab folder; the last counts
+# Of a lab folder. The last one that exists counts.
+EXPORTS = "exported/incomplete/", "exported/full/", "exported/zh/", "exported/"
 NOTEBOOK = re.compile(r"notebooks/([^/]+\.ipynb)")
 MOST_CODE = 200_000  # characters
 STRAIGHT_QUOTES = str.maketrans("“”‘’＂＝", '""\'\'"=')

@@ -51,6 +51,8 @@ HEADINGS = {
 }
 HANDOVER = "BP_LAB_SETTINGS"  # how `bp-lab report` passes its settings to the notebooks
 FORMAT = 2  # of lab folders; format 1 had no mark
+ASSIGNMENT = "assignment"  # as `chapters`: all the numbered notebooks, but for the supplied extras
+USUAL_RATES = 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000
 DRAFT_RUNS, DRAFT_EPOCHS = 3, 200
 
 # TOML wants quotes round a label such as 班级. Strings and comments are matched only to be skipped.
@@ -67,6 +69,10 @@ class Check(NamedTuple):
 
 def as_list(value: Any) -> list:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def is_list_of(value: Any, types: set[type]) -> bool:
+    return isinstance(value, list | tuple) and set(map(type, value)) <= types
 
 
 def whole(least: int, most: int) -> Check:
@@ -149,7 +155,7 @@ def key(default: Any, check: Check, meaning: str = "", section: str = "") -> Any
     about = {"check": check, "meaning": meaning, "section": section}
     if isinstance(default, dict):
         return field(default_factory=dict, metadata=about, hash=False)
-    return field(default=default, metadata=about)
+    return field(default=default, metadata=about, hash=not isinstance(default, tuple))
 
 
 TEXT = Check(lambda value: isinstance(value, str), later("text in quotes"))
@@ -159,8 +165,13 @@ COLUMNS = Check(
     later('a column name or a list of them, such as ["c1"]'),
 )
 CHAPTERS = Check(
-    lambda value: isinstance(value, list | tuple) and set(map(type, value)) <= {int, str},
-    later("a list of notebook numbers, such as [0, 1, 2, 9]"),
+    lambda value: value == ASSIGNMENT or is_list_of(value, {int, str}),
+    later('"assignment", or a list of notebook numbers such as [0, 1, 2, 9]'),
+)
+RATE = real(later("a number from 1e-9 to 1e9"), lambda value: 1e-9 <= value <= 1e9)
+RATES = Check(
+    lambda value: 0 < len(as_list(value)) <= 100 and all(map(RATE.accepts, as_list(value))),
+    later("a list of up to 100 rates above 0, such as [0.1, 1, 10]"),
 )
 LABELLED = Check(
     lambda value: isinstance(value, dict) and all(map(TEXT.accepts, value.values())),
@@ -193,7 +204,7 @@ class Settings:
     template: str = key("", TEXT, later("the teacher's .docx, with fields such as {{name}}"))
 
     language: str = key("en", one_of(*LANGUAGES), "en, zh", later("Report"))
-    chapters: Any = key((), CHAPTERS, later("empty: all; required: [0, 1, 2, 3, 4, 5, 9]"))
+    chapters: Any = key((), CHAPTERS, later('"assignment"; [] for all; or such as [0, 2, 9]'))
     headings: Any = key({}, RENAMED, later('your own, such as { aims = "Purpose" }'))
     quick: bool = key(False, FLAG, later("true: a draft with few runs and epochs"))
 
@@ -217,9 +228,8 @@ class Settings:
         "uniform", function_like("random_layer", "uniform"), later("uniform, or your own")
     )
     optimizer: str = key("sgd", OPTIMIZER, later("sgd, adam, or your own"))
-    rate: float = key(
-        0.5, real(later("a number from 1e-9 to 1e9"), lambda value: 1e-9 <= value <= 1e9)
-    )
+    rate: float = key(0.5, RATE)
+    rates: Any = key(USUAL_RATES, RATES, later("to compare"))
     momentum: float = key(0.9, FRACTION, later("for the repeat; the baseline has none"))
     epochs: int = key(1000, whole(1, 1_000_000))
     batch_size: int = key(0, whole(0, 100_000), later("0: all samples at once; 1: online"))
@@ -235,6 +245,7 @@ class Settings:
         check(vars(self))
         if isinstance(self.hidden, list):  # in a sweep, a list would be varied
             object.__setattr__(self, "hidden", tuple(self.hidden))
+        object.__setattr__(self, "rates", sorted(set(as_list(self.rates))))  # so a sweep varies it
 
     @property
     def kinds(self) -> dict[str, str]:

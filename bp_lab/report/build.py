@@ -18,7 +18,7 @@ from bp_lab.language import _, editions
 from bp_lab.project import authorship, core, folder
 from bp_lab.project.chapters import chosen, number_of
 from bp_lab.project.config import Settings
-from bp_lab.report import remarks
+from bp_lab.report import listing, remarks
 from bp_lab.report.publish import publish, workspace
 from bp_lab.report.running import reuse
 from bp_lab.report.running.execute import Kernels
@@ -80,6 +80,8 @@ def run(root: Path, s: Settings, notebooks: Notebooks, cache: reuse.Cache, warni
             print(_("Unchanged, and so reused: {}").format(", ".join(reused)))
         usages = kernels.run(waiting, cache.store)
     summary.complete(notebooks, list(notebooks))
+    source = folder.pinned(core.path(root)).read_text("utf-8-sig", "replace")
+    listing.complete(notebooks, source, s)
     used = [usage for path, usage in usages.items() if not cache.key(path, notebooks[path])]
     return cover, data["files"], used
 

@@ -7,8 +7,9 @@ from typing import Any
 from IPython.display import Markdown, display
 
 from bp_lab.experiments.study import Study
+from bp_lab.findings import causes, generalisation, preparation, runs, training
+from bp_lab.findings import choice as choosing
 from bp_lab.findings import claims as published
-from bp_lab.findings import generalisation, preparation, runs, training
 from bp_lab.findings import ideas as own_ideas
 from bp_lab.findings import momentum as with_momentum
 from bp_lab.findings import rates as by_rate
@@ -54,12 +55,17 @@ split = shown(preparation.split)
 scaling = shown(preparation.scaling)
 curve = shown(runs.curve)
 rounding = shown(runs.rounding)
+classes = shown(causes.classes)
+hard_samples = shown(causes.hard_samples)
+linear = shown(causes.linear)
+choice = shown(choosing.choice)
 mistakes = shown(runs.mistakes)
 spread = shown(runs.spread)
 rates = shown(by_rate.rates)
 steps = shown(by_rate.steps)
 momentum = shown(with_momentum.momentum)
 momentum_on_splits = shown(with_momentum.momentum_on_splits)
+momenta = shown(with_momentum.momenta)
 rate_and_momentum = shown(with_momentum.rate_and_momentum)
 schedules = shown(training.schedules)
 batches = shown(training.batches)

@@ -82,6 +82,15 @@ def pairs(features: pd.DataFrame, y: np.ndarray, classes: list[str]) -> None:
     class_legend(ax, classes, extra={})
 
 
+def classes(ax: Axes, by_class: pd.DataFrame, classes: list[str]) -> None:
+    """A thin line for each column, in the look that its class has in the other figures."""
+    for k, name in enumerate(classes):
+        if name in by_class:
+            style: dict[str, Any] = look(k) | {"linestyle": "-", "markevery": (0.03 * k, 0.15)}
+            ax.plot(by_class.index, by_class[name], linewidth=0.8, ms=3.5, mew=0, **style)
+    class_legend(ax, classes, extra={})
+
+
 def confusion(ax: Axes, y: np.ndarray, predicted: np.ndarray, classes: list[str]) -> None:
     counts = confusion_matrix(y, predicted, labels=range(len(classes)))
     ax.imshow(counts, cmap=sns.light_palette(COLOURS[0], as_cmap=True), interpolation="none")

@@ -31,7 +31,7 @@ from bp_lab.show.measures import MOST_ROWS, PIXELS
 
 HINTS_GIVEN: Counter[str] = Counter()
 PACKAGES = "numpy", "pandas", "scipy", "scikit-learn", "matplotlib", "seaborn", "nbconvert"
-NOT_EXPERIMENTAL = *LOOKS, *FILE_KEYS, "language", "quick"
+NOT_EXPERIMENTAL = *LOOKS, *FILE_KEYS, "language", "quick", "rates"
 
 
 def for_report() -> bool:
@@ -150,14 +150,18 @@ def hint(name: str) -> None:
     print(_("Hint {} of {}: {}").format(number + 1, len(hints), _(hints[number])))
 
 
-def source(*objects: Any) -> None:
-    """Show functions, or a whole module, as they stand. A name means the core's, if it has one."""
+def source(*objects: Any, only_used: bool = False) -> None:
+    """Show functions, or a whole module, as they stand. A name means the core's, if it has one.
+
+    With `only_used`, a report has here the code that its results came from.
+    """
     found = (getattr(core.loaded(), it, None) if isinstance(it, str) else it for it in objects)
     texts = [inspect.getsource(item).strip() for item in found if item]
     if not inspect.ismodule(objects[0]):  # the prose around them does the docstrings' job
         texts = list(map(authorship.undocumented, texts))
     if texts:
-        display(Markdown("``````python\n" + "\n\n".join(texts) + "\n``````"))
+        about = {"bp_lab": {"kind": "listing"}} if only_used else {}
+        display(Markdown("``````python\n" + "\n\n".join(texts) + "\n``````"), metadata=about)
 
 
 def appendix(s: Settings) -> None:

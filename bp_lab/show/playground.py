@@ -51,6 +51,8 @@ class Playground:
         self.picture = widgets.Image(format="png", layout={"max_width": "100%", "width": "900px"})
         self.lines = widgets.HTML()
         self.still: Any = None
+        self.shown = "lab"  # the data
+        self.left: dict[str, dict[str, Any]] = {}  # for each data set, where its controls stood
         # lab.toml's momentum is not the baseline's, so it counts only if it was pasted from here.
         if "momentum" in self.offered and replace(s, **self.offered) == s:
             self.controls["momentum"].value = s.momentum
@@ -77,7 +79,9 @@ class Playground:
             start = {"rate": self.s.rate, "momentum": 0, "hidden": np.ravel(self.s.hidden).item(0)}
             if own["data"].value in TOYS:
                 start = {"rate": 2, "momentum": 0.9, "hidden": TOYS[own["data"].value]}
-            for name, value in start.items():
+            self.left[self.shown] = {name: own[name].value for name in start}
+            self.shown = own["data"].value
+            for name, value in self.left.get(self.shown, start).items():
                 own[name].value = value
         follower = own["loss" if moved is own["output"] else "output"]
         for option in follower.value, *follower.options:  # the first that lab.toml would accept
@@ -133,19 +137,30 @@ class Playground:
 
     def offer(self, data: str, **values: Any) -> str:
         """The lines for lab.toml, and where the report would then print this run."""
+        notebook = 5 if values["momentum"] else 3
+        if reason := self.why_not_printed(data, notebook, values):
+            return _("This run has no place in the report, since {}.").format(reason)
+
         if values["momentum"]:
-            printed = 5 in self.chapters and values["schedule"] == "constant"
             place = _('run 1 of "Momentum", in notebook 05')
         else:
             del values["momentum"]  # lab.toml's is for the repeat, and cannot be 0
-            printed = 3 in self.chapters
             place = _("run 1 of the baseline, in notebook 03, which ignores momentum = {}")
             place = place.format(self.s.momentum)
-        if not (printed and data == "lab" and values["epochs"]):
-            return _("This run has no place in the report.")
         Playground.offered = values
         where = _("# With these lines in lab.toml, this is {place}.").format(place=place)
         return "\n".join([where, *(f"{key} = {config.spelt(values[key])}" for key in values)])
+
+    def why_not_printed(self, data: str, notebook: int, values: dict[str, Any]) -> str:
+        if data != "lab":
+            return _("it is not on the lab's data")
+        if not values["epochs"]:
+            return _("it has no epoch")
+        if notebook not in self.chapters:
+            return _("chapters in lab.toml leaves out notebook {:02}").format(notebook)
+        if values["momentum"] and values["schedule"] != "constant":
+            return _("notebook 05 tries momentum only at a constant rate")
+        return ""
 
     def bundle(self) -> dict[str, str]:
         return {"image/png": base64.b64encode(self.picture.value).decode("ascii")}

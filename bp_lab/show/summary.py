@@ -30,7 +30,20 @@ def gather(kind: str, notebooks: dict[Path, NotebookNode]) -> str:
     middle = [path for path in notebooks if number_of(path) not in (FIRST, LAST)]
     links = listed(f"[{escape(path.stem)}]({quote(path.name)})" for path in middle)
     pointer = _("The results are in {}.").format(links) if links else _("No experiment was run.")
-    return "\n\n".join(lines) or pointer
+    paragraphs = [text for notebook in notebooks.values() for text in conclusions_of(notebook)]
+    return "\n\n".join(paragraphs) or pointer
+
+
+def conclusions_of(notebook: NotebookNode) -> list[str]:
+    """A line that has no bold heading goes on with the paragraph before it."""
+    paragraphs: list[str] = []
+    for output in marked(notebook, "finding"):
+        line = output.metadata.bp_lab["conclusions"]
+        if paragraphs and not line.startswith("**"):
+            paragraphs[-1] = joined([paragraphs[-1], line])
+        elif line:
+            paragraphs.append(line)
+    return paragraphs
 
 
 def complete(notebooks: dict[Path, NotebookNode], chapters: list[Path]) -> None:

@@ -10,7 +10,7 @@ from bp_lab.checking import exercise
 from bp_lab.errors import LabError
 from bp_lab.language import _, editions
 from bp_lab.project import authorship, folder
-from bp_lab.project.config import Settings
+from bp_lab.project.config import ASSIGNMENT, Settings
 
 
 def notebook_in(tongue: str, name: str) -> nbformat.NotebookNode:
@@ -32,7 +32,7 @@ def files(tongue: str, blanks: bool) -> dict[str, str]:
     language.use(tongue)
     source = exercise.translated(folder.shipped("bp_core.py").read_text("utf-8"), tongue)
     made = {
-        "lab.toml": Settings(language=tongue).to_toml(),
+        "lab.toml": Settings(language=tongue, chapters=ASSIGNMENT).to_toml(),
         "bp_core.py": exercise.skeleton(source) if blanks else source,
         "Makefile": Path(__file__).with_name("Makefile").read_text("utf-8"),
     }

@@ -25,7 +25,7 @@ def result(epochs, arrives, train, test, stopped, rising):
     loss = np.linspace(1, 0.5, epochs + 1) + 0.1 * rising * (np.arange(epochs + 1) % 2)
     length = int(arrives) + 1 if stopped == "goal" else None
     curves = loss[:length], accuracy[:length], np.ones(epochs + 1)[:length]
-    return Trained([], *curves, stopped, np.array([[[test / 100, 0]]]))
+    return Trained(real().results[0].layers, *curves, stopped, np.array([[[test / 100, 0]]]))
 
 
 def study(*arms, runs=10, **shared):

@@ -44,7 +44,7 @@ def our_question(cell: NotebookNode) -> str:
     """The question of ours that the cell holds, if it holds one."""
     ours = [text for text in translations("zh") if text.startswith(("**Question.**", "## Refl"))]
     questions = [*ours, *map(translations("zh").__getitem__, ours)]
-    return next((text for text in questions if text in cell.source), "")
+    return max((text for text in questions if text in cell.source), key=len, default="")
 
 
 def in_our_words(question: str) -> str:
