@@ -154,3 +154,12 @@ def test_references_hang_in_every_format(tmp_path, heading):
     lines = PdfReader("report.pdf").pages[0].extract_text(extraction_mode="layout").splitlines()
     left = {line.split()[0]: len(line) - len(line.lstrip()) for line in lines if line.strip()}
     assert left["Author"] == left["text"] < left["word"]
+
+
+def test_a_tables_foot_is_printed_once_and_its_head_on_each_page(tmp_path):
+    rows = "<tr><td>run</td></tr>" * 70
+    head, foot = "<thead><tr><th>Error</th></tr></thead>", "<tfoot><tr><td>Mean</td></tr></tfoot>"
+    exported(tmp_path, f"<table>{head}<tbody>{rows}</tbody>{foot}</table>")
+    text = pdf_text(tmp_path / "report.pdf")
+    assert text.count("Error") == 2
+    assert text.count("Mean") == 1

@@ -64,6 +64,7 @@
 // Three-line tables. One that is a little too wide, or has too many columns to wrap, is scaled down.
 #set table(stroke: none, inset: (x: 6pt, y: 2.9pt))
 #set table.hline(stroke: 0.4pt)
+#set table.footer(repeat: false)
 #show table.cell.where(y: 0): set text(font: emphatic, weight: "bold")
 #let fitted(it) = layout(room => {
   let ruled(breakable) = block(stroke: (y: 0.9pt), inset: (y: 1.5pt), breakable: breakable, it)
