@@ -6,6 +6,7 @@ import io
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import docx
 import nbformat
@@ -22,6 +23,7 @@ from traitlets.config import Config
 import bp_lab as lab
 from bp_lab.report.document import pictures
 from bp_lab.report.document.assembly import assemble
+from bp_lab.report.document.cover import cover
 from bp_lab.report.document.markup import HEADINGS
 from bp_lab.report.formats.exporters import PageExporter
 
@@ -38,9 +40,21 @@ def texts(folder):
     return pdf_text(folder / "report.pdf"), word_text(folder / "report.docx"), page
 
 
+def headings_in_a_report(root: Path, text: str) -> str:
+    notebooks = {root / "00_mine.ipynb": new_notebook(cells=[new_markdown_cell(text)])}
+    body = assemble(notebooks, lab.Settings(), cover(root, lab.Settings())).body
+    return "|".join(" ".join(h.get_text().split()) for h in body.find_all(HEADINGS))
+
+
 def test_headings_of_one_size_are_siblings(tmp_path):
-    exported(tmp_path, "# Fruit\n### Apples\n### Pears\n#### Ripe\n## Plums")
-    assert all("1.1Apples1.2Pears1.2.1Ripe1.3Plums" in text for text in texts(tmp_path))
+    text = "# Fruit\n### Apples\n### Pears\n#### Ripe\n## Plums"
+    numbered = "1 Fruit|1.1 Apples|1.2 Pears|1.2.1 Ripe|1.3 Plums"
+    assert headings_in_a_report(tmp_path, text) == numbered
+
+
+def test_a_notebook_on_its_own_keeps_its_authors_headings(tmp_path):
+    exported(tmp_path, "# Facts\n# Step one\n## Notes\n### 2 Training\n[Above](#Notes)")
+    assert all(text.startswith("FactsSteponeNotes2TrainingAbove") for text in texts(tmp_path))
 
 
 def test_an_equation_in_a_list_stands_on_its_own_line(tmp_path):
@@ -146,14 +160,13 @@ def test_nbconvert_exports_one_notebook(tmp_path, form, read):
         ("### A\n### B\n# C", "1 A|2 B|3 C"),
         ("# 实验\n## 一、目的\n## 2. 步骤\n### 2.1 准备", "1 实验|一、目的|2. 步骤|2.1 准备"),
         ("# 1 Aim\n## 1.1 tanh\n# 2 Method\n# (3) End", "1 Aim|1.1 tanh|2 Method|(3) End"),
+        ("# 1.读入\n# 2 训练\n# 3 测试", "1.读入|2 训练|3 测试"),
         ("# 10 runs\n# 3 Hidden Units\n# 0.5 Wins", "1 10 runs|2 3 Hidden Units|3 0.5 Wins"),
         ("# 1 layer\n# 2 个隐层\n# 2.5 times\n# 1-D", "1 1 layer|2 2 个隐层|3 2.5 times|4 1-D"),
     ],
 )
 def test_a_heading_has_one_number_and_all_its_words(tmp_path, cells, headings):
-    notebook = new_notebook(cells=[new_markdown_cell(cells)])
-    body = assemble({tmp_path / "a.ipynb": notebook}, lab.Settings(), None).body
-    assert "|".join(" ".join(h.get_text().split()) for h in body.find_all(HEADINGS)) == headings
+    assert headings_in_a_report(tmp_path, cells) == headings
 
 
 def test_a_link_reaches_an_anchor_wherever_it_stands(tmp_path):

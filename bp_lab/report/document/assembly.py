@@ -24,7 +24,7 @@ from bp_lab.report.document.numbering import Numbering
 class Document:
     language: str
     title: str
-    cover: Cover | None  # None for a notebook on its own, which has no contents either
+    cover: Cover | None  # None for a notebook on its own, which has no contents or heading numbers
     body: Tag
     formulas: list[Formula]  # a span of the class "tex" has its formula's place here
     materials: Materials
@@ -86,7 +86,7 @@ def arranged(
             chapter["data-shift"] = "1"
         body.append(chapter)
     sections.recognise(body, s.headings)
-    numbering = Numbering(body, s.headings)
+    numbering = Numbering(body, s.headings, numbers_headings=cover is not None)
     lost = _("{}: the link to {} leads nowhere in this report, so it is plain text")
     materials.notes += [lost.format(*link) for link in numbering.lost]
     title = cover.title if cover else next(iter(notebooks)).stem

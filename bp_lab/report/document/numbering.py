@@ -27,7 +27,8 @@ PLAIN = re.compile(r"((?:[1-9]\d?\.)*)(\d\d?)(?![!-~]) *([a-z个次层倍轮种�
 
 
 class Numbering:
-    def __init__(self, body: Tag, renamed: dict[str, str]) -> None:
+    def __init__(self, body: Tag, renamed: dict[str, str], numbers_headings: bool) -> None:
+        self.numbers_headings = numbers_headings
         self.counts: Counter[str] = Counter()
         self.links: dict[str, tuple[str, str]] = {}  # an address, with the id and the words it gets
         self.lost: list[tuple[str, str]] = []  # the place and address of links that lead nowhere
@@ -78,7 +79,7 @@ class Numbering:
             heading.name, heading["id"] = f"h{level}", id
             if level == 1 and (key := str(heading["data-section"])) in renamed:
                 heading.string = renamed[key]
-            if not is_numbered(heading.get_text().strip(), titles):
+            if self.numbers_headings and not is_numbered(heading.get_text().strip(), titles):
                 heading.insert(0, f"{number}\u2002")
                 self.name("section", number, id, str(chapter["data-name"]))
             self.links.setdefault(str(chapter["data-name"]), (id, ""))
@@ -177,7 +178,8 @@ def is_numbered(title: str, titles: list[str]) -> bool:
     if not plain or MARKED.match(title):
         return bool(MARKED.match(title))
     parent, last, noun = plain.groups()
-    seen = {int(found[2]) for found in map(PLAIN.match, titles) if found and found[1] == parent}
+    unmarked = (re.sub(ENDING, " ", other, count=1) for other in titles)
+    seen = {int(found[2]) for found in map(PLAIN.match, unmarked) if found and found[1] == parent}
     in_turn = seen >= {1, *range(1, int(last))}
     return bool(parent) + (not noun) + in_turn >= 2
 
