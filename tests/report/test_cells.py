@@ -3,6 +3,7 @@
 import base64
 import copy
 import io
+import logging
 import re
 import subprocess
 import sys
@@ -256,3 +257,13 @@ def test_a_png_with_a_broken_chunk_gets_a_mark(tmp_path, place):
     (tmp_path / "a.png").write_bytes(content)
     told = exported(tmp_path, "![](a.png)")
     assert told == ["mine.ipynb, cell 1: the picture a.png cannot be shown"]
+
+
+def test_a_long_output_is_marked_in_the_notebooks_language_and_its_cell_is_named(caplog):
+    printing = new_code_cell("x", outputs=[new_output("stream", text="line\n" * 300)])
+    notebook = new_notebook(cells=[new_markdown_cell("训练记录"), printing, new_code_cell("y")])
+    exporter = PageExporter(log=logging.getLogger("export"))
+    html = exporter.from_notebook_node(notebook)[0]
+    assert "中间部分从略" in html.decode("utf-8")
+    (warning,) = caplog.messages
+    assert "2" in warning and "输出" in warning

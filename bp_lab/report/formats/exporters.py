@@ -7,10 +7,13 @@ from typing import Any
 
 from nbconvert.exporters import Exporter
 from nbconvert.exporters.exporter import FilenameExtension
+from nbformat import NotebookNode
 from traitlets.config import Config
 
 from bp_lab import language
+from bp_lab.language import _
 from bp_lab.language.editions import tags
+from bp_lab.project import chapters
 from bp_lab.project.config import Settings
 from bp_lab.report.document.assembly import assemble
 from bp_lab.report.document.chapter import SHOW_CODE
@@ -30,7 +33,6 @@ class NotebookExporter(Exporter):
 
     def from_notebook_node(self, nb: Any, resources: Any = None, **kw: Any) -> tuple[Any, Any]:
         nb, resources = super().from_notebook_node(nb, resources, **kw)
-        outputs.still(nb)
         if self.config.get("TemplateExporter", {}).get("exclude_input"):  # --no-input
             for cell in nb.cells:
                 if cell.cell_type == "code" and SHOW_CODE not in tags(cell):
@@ -40,6 +42,8 @@ class NotebookExporter(Exporter):
         prose = "".join(cell.source for cell in nb.cells if cell.cell_type == "markdown")
         s = Settings(language="zh" if re.search("[\u4e00-\u9fff]", prose) else "en")
         language.use(s.language)
+        outputs.still(nb)
+        self.warn_of_long_outputs(nb, path)
         document = assemble({path: nb}, s, None, "listed")
         with tempfile.TemporaryDirectory() as name:
             document.write_files(Path(name))
@@ -48,6 +52,12 @@ class NotebookExporter(Exporter):
         for note in dict.fromkeys(document.materials.notes):
             self.log.warning(note)
         return content, resources
+
+    def warn_of_long_outputs(self, notebook: NotebookNode, path: Path) -> None:
+        warning = _("this output is long, so its middle is left out")
+        for number, cell in enumerate(notebook.cells, 1):
+            if any(map(outputs.is_cut, cell.get("outputs", []))):
+                self.log.warning("%s: %s", chapters.place(path, number), warning)
 
 
 class PDFExporter(NotebookExporter):

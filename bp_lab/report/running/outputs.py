@@ -63,7 +63,12 @@ def bound_last(outputs: list[NotebookNode]) -> bool:
     if len(outputs) > MOST_OUTPUTS:  # not deleted, since a display is updated by its position
         outputs[-1 - MOST_OUTPUTS // 2] = v4.new_output("display_data", {"text/plain": gap()})
         return True
-    return any(gap() in text for text in [last.get("text", ""), *data.values()])
+    return is_cut(last)
+
+
+def is_cut(output: NotebookNode) -> bool:
+    texts = [output.get("text", ""), output.get("evalue", ""), *output.get("data", {}).values()]
+    return any(gap() in text for text in texts if isinstance(text, str))
 
 
 def bounded(outputs: list[NotebookNode]) -> list[NotebookNode]:
