@@ -62,3 +62,10 @@ def test_a_row_that_ends_in_a_space_is_still_a_row(tmp_path):
     page = PdfReader(tmp_path / "report.pdf").pages[0]
     lines = page.extract_text(extraction_mode="layout").splitlines()
     assert [("up" in line) + ("down" in line) for line in lines].count(1) == 2
+
+
+def test_a_star_is_an_operator_and_not_a_footnote_mark(tmp_path):
+    exported(tmp_path, r"$a * b \ast c^* \text{d*}$")
+    html = (tmp_path / "report.html").read_text("utf-8").split("<main>")[1]
+    for text in html, pdf_text(tmp_path / "report.pdf"):
+        assert (text.count("∗"), text.count("*")) == (3, 1)

@@ -75,6 +75,8 @@ def tidied(math: Node) -> Node:
         if is_displayed(table):
             table.set("displaystyle", "true")
     for sign in math.iter("mo"):
+        if sign.text == "*":  # the text's asterisk is raised, and has no space round it
+            sign.text = "∗"
         if sign.text in ("′", "″", "‴"):
             sign.set("class", "prime")
         if sign.text in ("|", "∣", "∥", "‖") and sign.get("form"):
