@@ -409,3 +409,25 @@ def test_one_column_of_a_one_hot_label_is_not_taken_for_the_label(header, zero):
         group = re.search(r"--label (\S+)\.", str(caught.value))[1]
         data = read(path, label=group)
         assert (data.features.shape[1], len(data.classes)) == (2, count)
+
+
+@pytest.mark.parametrize("head", [[], ["a,b"]])
+def test_labels_on_another_sheet_are_named_as_the_cause(head):
+    book(inputs=[f"{a},{b}" for a, b in X], outputs=[*head, *["1,0", "0,1"] * 6])
+    assert "same length" in refusal("t.xlsx")
+    for sheet in None, "inputs":
+        assert "lab.load(frame)" in refusal("t.xlsx", sheet=sheet)
+
+
+def test_sheets_of_different_lengths_only_need_choosing():
+    book(train=ROWS, test=ROWS[:6])
+    assert refusal("t.xlsx").endswith('sheet. Pass --sheet with one of: "train", "test".')
+
+
+@pytest.mark.parametrize("title", [[], ["Patterns for a network"]])
+@pytest.mark.parametrize("sample", ["p{n}\n{a} {b}\n1 0", "{a} {b} {a}\n1 0", "{a} {b}\n1"])
+def test_a_sample_on_several_lines_is_named_as_the_cause(title, sample):
+    samples = [sample.format(n=n, a=a, b=b) for n, (a, b) in enumerate(X)]
+    message = refusal(save([*title, *samples], "t.pat"))
+    assert f"take {len(sample.splitlines())} lines" in message
+    assert "lab.load(frame)" in message

@@ -11,7 +11,8 @@ from bp_lab.language import _, later
 
 ADVICE = later(
     "The labels must be a column of this file: name it with --label, or add it if they are kept"
-    " in another file."
+    " in another file or sheet. In a notebook, you can join them with pandas and call"
+    " lab.load(frame)."
 )
 CONTINUOUS = later("is a continuous quantity, with {:,} values, and this lab predicts classes")
 ANSWERS = {"yes", "no", "y", "n", "true", "false", "是", "否", "好", "坏", "好瓜", "坏瓜"}

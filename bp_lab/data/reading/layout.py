@@ -23,6 +23,7 @@ from bp_lab.errors import LabError
 from bp_lab.language import _
 
 TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|合计|总计|总和|平均值?|均值):?")
+MOST_LINES_A_SAMPLE = 40
 
 
 class Pattern:
@@ -128,11 +129,13 @@ def find_table(grid: Grid) -> Table:
         pattern = Pattern(rows)
         header, width = trim(grid, rows, pattern, notes), pattern.width
     if not rows or width < 2:
+        check_one_line_a_sample(grid)
         raise LabError("{} holds no table: it needs rows with features and a label.", grid.name)
     check_size(grid.name, len(rows), width, margin=0)
     cells = np.empty((len(rows), width), object, order="F")
     for i, (line, row) in enumerate(rows.items()):
         if len(row) < width or any(row[width:]):
+            check_one_line_a_sample(grid)
             said = _("{}, line {}: {} values are expected, but {} has {}. Correct or delete it.")
             raise LabError(said.format(grid.name, line, width, quote(", ".join(row)), len(row)))
         cells[i] = row[:width]
@@ -142,6 +145,24 @@ def find_table(grid: Grid) -> Table:
     table = name_columns(grid.name, frame, header or [""] * width, notes)
     table.nominal = grid.nominal
     return table
+
+
+def check_one_line_a_sample(grid: Grid) -> None:
+    """Lines whose lengths go round in a cycle are samples that each take several lines."""
+    lengths = [len(row) for row in grid.rows.values()]
+    margin = len(lengths) // 4  # for titles and footnotes
+    middle = lengths[margin : len(lengths) - margin]
+    if len(set(middle)) == 1:
+        return
+    for cycle in range(2, min(len(middle) // 3, MOST_LINES_A_SAMPLE) + 1):
+        if middle[cycle:] == middle[:-cycle]:
+            raise LabError(
+                "{}: each sample seems to take {} lines, but a table has one line for each. Join"
+                " each sample's lines, or build a DataFrame from them in a notebook and call"
+                " lab.load(frame).",
+                grid.name,
+                cycle,
+            )
 
 
 def without_side_notes(rows: Rows, notes: list[str]) -> Rows:

@@ -4,6 +4,7 @@ import re
 import zlib
 from functools import lru_cache
 from io import BytesIO
+from itertools import pairwise
 from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -81,19 +82,31 @@ def check_extent(name: str, rows: int, letters: bytes) -> None:
 def choose_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) -> str:
     """The sheet with this name or number, or else the only visible sheet that holds a table."""
     names = book.sheet_names
-    advice = _("Pass --sheet with one of: {}.").format(listing(map(quote, names), 12))
+    choices = listing(map(quote, names), 12)
+    advice = _("Pass --sheet with one of: {}.").format(choices)
     if wanted is not None:
         known = {str(n): s for n, s in enumerate(names, 1)} | {key(s): s for s in names}
         if key(str(wanted)) not in known:
             raise LabError("{} has no sheet {}. {}", name, quote(str(wanted)), advice)
         return known[key(str(wanted))]
     shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    if len(shown) > 1:
-        sheets = (book.get_sheet_by_name(s, load_merged_cells=False) for s in shown)
-        shown = [s.name for s in sheets if s.width > 1 and s.height > 2]
-    if len(shown) > 1:
-        raise LabError("{} has a table on more than one sheet. {}", name, advice)
-    return (shown or names)[0]
+    if len(shown) <= 1:
+        return (shown or names)[0]
+    sheets = (book.get_sheet_by_name(s, load_merged_cells=False) for s in shown)
+    heights = {s.name: s.height for s in sheets if s.width > 1 and s.height > 2}
+    if len(heights) <= 1:
+        return next(iter(heights), names[0])
+    differences = (taller - shorter for shorter, taller in pairwise(sorted(heights.values())))
+    if min(differences) <= 1:  # one of the two may have a header
+        raise LabError(
+            "{} has tables of the same length on more than one sheet. If one holds the features"
+            " and another the labels, copy them side by side onto one sheet, or join them with"
+            " pandas in a notebook and call lab.load(frame). Otherwise pass --sheet with one of:"
+            " {}.",
+            name,
+            choices,
+        )
+    raise LabError("{} has a table on more than one sheet. {}", name, advice)
 
 
 def sheet_rows(sheet: CalamineSheet) -> Rows:
