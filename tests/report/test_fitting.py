@@ -163,3 +163,28 @@ def test_a_tables_foot_is_printed_once_and_its_head_on_each_page(tmp_path):
     text = pdf_text(tmp_path / "report.pdf")
     assert text.count("Error") == 2
     assert text.count("Mean") == 1
+
+
+@needs_browser
+def test_a_printed_page_holds_the_whole_of_a_tall_picture(browse, tmp_path):
+    Image.new("RGB", (1080, 4000)).save(tmp_path / "phone.png")
+    browse("![](phone.png)").pdf(path=tmp_path / "printed.pdf", format="A4")
+    assert len(PdfReader(tmp_path / "printed.pdf").pages) == 1
+
+
+@needs_browser
+@pytest.mark.parametrize(("media", "window"), [("screen", 360), ("print", 700)])
+def test_a_long_formula_in_a_line_does_not_widen_the_page(browse, media, window):
+    formula = "$" + "a_i+" * 40 + "b$"
+    page = browse(f"So {formula} holds.", f"- {formula}")
+    page.emulate_media(media=media)
+    page.set_viewport_size({"width": window, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= window
+
+
+@needs_browser
+def test_code_can_be_searched_for_and_copied(browse):
+    line = "def backward(net, rate=1e-5): return a < b"
+    page = browse(f"```python\n{line}\n```")
+    assert page.evaluate("line => find(line)", line)
+    assert page.evaluate("getSelection().toString()") == line

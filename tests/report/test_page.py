@@ -1,7 +1,7 @@
 """The HTML in a real browser."""
 
 from conftest import bp_lab, launch, needs_browser, small_lab
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 PLOT = """import bp_lab as lab, pandas as pd
 lab.setup()
@@ -26,3 +26,9 @@ def test_links_land_and_nothing_is_cut_off_on_a_phone(tmp_path):
             page.locator("msqrt").bounding_box()["width"]
             > 1.8 * page.locator("msqrt mi").bounding_box()["width"]
         )
+        way_back = page.get_by_role("link", name="Contents")
+        expect(way_back).to_be_in_viewport()
+        way_back.click()
+        expect(page.get_by_role("heading", name="Contents")).to_be_in_viewport()
+        page.emulate_media(media="print")
+        expect(way_back).to_be_hidden()

@@ -23,6 +23,8 @@ from bp_lab.report.formats import paper
 FAMILIES = "Noto Sans SC", "Noto Serif SC", "STIX Two Math"
 PIXELS = 120  # to an inch of the printed page
 PRINTED = 0.85  # how much of a table that fits the PDF fits a page that a browser prints
+LONG_FORMULA = 16  # letters; a longer one may not fit a line on a phone
+SIGN = re.compile(r"(?a)(?!\w)[!-~]")
 
 
 def write_html(document: Document, work: Path) -> None:
@@ -50,8 +52,11 @@ def in_html(document: Document, as_picture: Callable[[Tag, Document], str] | Non
         figure.select("img")[0]["alt"] = figure.select("figcaption")[0].get_text()
     for span in tree.find_all("span", class_="tex"):
         formula = document.formula(span)
+        length = letters(formula.tree)
         if block := span.find_parent(class_="equation"):
-            block["style"] = f"--letters: {letters(formula.tree)}"
+            block["style"] = f"--letters: {length}"
+        elif length > LONG_FORMULA and not span.find_parent("table"):
+            span.wrap(element("span", class_="scroll", style=f"--letters: {length}"))
         span.replace_with(Verbatim(markup(formula)))
     for image in tree.find_all("img"):
         image.replace_with(Verbatim((as_picture or picture)(image, document)))
@@ -74,18 +79,18 @@ def picture(image: Tag, document: Document) -> str:
 
 
 def listing(code: str, language: str) -> str:
-    """Each line and each word in a box, since a browser would also break at a sign, as in 1e-5."""
+    """Each line in a box, and a joiner after each sign, where a browser would break, as in 1e-5."""
     try:
         lexer = get_lexer_by_name(language)
     except ClassNotFound:
         lexer = get_lexer_by_name("text")
     tokens = [
-        (Text if part.isspace() else kind, part)
+        (Text if part.isspace() else kind, SIGN.sub("\\g<0>\0", part))
         for kind, text in lexer.get_tokens(code)
         for part in re.findall(r"\s+|\S+", text)
     ]
     html = pygments.format(tokens, HtmlFormatter(nowrap=True))
-    html = re.sub(r"(?:<[^>]*>|[^\s<])+", r"<span>\g<0></span>", html)
+    html = html.replace("\0", "<i></i>")
     return re.sub(
         r"( *).*\n", lambda m: f'<span style="--indent:{len(m[1])}ch">{m[0]}</span>', html
     )
