@@ -8,6 +8,7 @@ import docx
 import pandas as pd
 import pytest
 from conftest import exported, launch, needs_browser, pdf_text
+from docx.enum.text import WD_ALIGN_PARAGRAPH
 from nbformat.v4 import new_markdown_cell, new_notebook
 from PIL import Image
 from playwright.sync_api import sync_playwright
@@ -21,6 +22,7 @@ from bp_lab.report.formats.paper import WRAP, wrapped
 
 WORDS = [f"rate_{n}=1e-0{n % 9}," for n in range(30)]
 CODE = f"```python\nif x:\n        {' '.join(WORDS)}\n```"
+LONG_NAMES = "number_of_units_in_each_of_the_layers=12, " * 5
 NESTED = "- item\n\n" + re.sub("(?m)^", "  ", CODE)
 # The lines of text that the browser has made of the last listing, each with its left edge.
 LINES = """() => {
@@ -188,3 +190,28 @@ def test_code_can_be_searched_for_and_copied(browse):
     page = browse(f"```python\n{line}\n```")
     assert page.evaluate("line => find(line)", line)
     assert page.evaluate("getSelection().toString()") == line
+
+
+@pytest.mark.parametrize("marker", ["", "- "])
+def test_long_names_do_not_stretch_the_lines_of_the_pdf(tmp_path, marker):
+    exported(tmp_path, marker + LONG_NAMES)
+    gaps = []
+
+    def visit(operator, operands, _matrix, _text):
+        if operator == b"TJ":
+            gaps.extend(gap for gap in operands[0] if isinstance(gap, int | float))
+
+    PdfReader(tmp_path / "report.pdf").pages[0].extract_text(visitor_operand_before=visit)
+    assert min(gaps, default=0) > -500
+
+
+@needs_browser
+def test_only_a_paragraph_with_long_names_is_ragged_in_word_and_in_a_browser(browse, tmp_path):
+    page = browse(LONG_NAMES, "Plain words.")
+    page.evaluate("document.documentElement.lang = 'zh-Hans'")
+    sides = page.locator("main p").evaluate_all(
+        "all => all.map(p => getComputedStyle(p).textAlign)"
+    )
+    assert sides == ["start", "justify"]
+    ragged, plain = docx.Document(tmp_path / "report.docx").paragraphs[1:]
+    assert (ragged.alignment, plain.alignment) == (WD_ALIGN_PARAGRAPH.LEFT, None)

@@ -41,6 +41,7 @@
   align(center, block(inset: (x: 1.2em), align(left, body)))
 }
 #let unindented(body) = { set par(first-line-indent: 0pt); body }
+#let ragged(body) = { set par(justify: false); body }
 #let centred(body) = align(center, unindented(body))
 #let lab-picture(picture) = block(width: 100%, breakable: false, above: 1.3em, below: 1.4em, centred(picture))
 // A figure stays with its text, unless it is so tall that it could leave a page half empty.

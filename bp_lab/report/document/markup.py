@@ -12,6 +12,8 @@ from bp_lab.report.document.pandoc import ASSETS
 FACTORY = BeautifulSoup("", "html.parser")
 # XML cannot hold these.
 CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# A run that cannot be broken, and so long that a justified line before it would be stretched.
+LONG_RUN = re.compile(r"(?:(?![-/])[!-~]){24}")
 HEADINGS = [f"h{level}" for level in range(1, 7)]
 TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(ASSETS), autoescape=True)
 
@@ -37,6 +39,11 @@ def place_of(node: Any) -> str:
     """The notebook and the cell that a part of the document comes from."""
     cell = node.find_parent(attrs={"data-place": True})
     return cell["data-place"] if cell else "lab.toml"
+
+
+def with_long_runs(tree: Tag) -> list[Tag]:
+    """The paragraphs and lists that are better not justified."""
+    return [block for block in tree.select("p, ul, ol") if LONG_RUN.search(block.get_text())]
 
 
 def page_break() -> Tag:

@@ -15,7 +15,7 @@ from pygments.util import ClassNotFound
 from bp_lab.language import _
 from bp_lab.report.document import fonts
 from bp_lab.report.document.assembly import Document, contents
-from bp_lab.report.document.markup import TEMPLATES, Verbatim, element
+from bp_lab.report.document.markup import TEMPLATES, Verbatim, element, with_long_runs
 from bp_lab.report.document.maths.mathml import letters, markup
 from bp_lab.report.document.pictures import data_address
 from bp_lab.report.formats import paper
@@ -48,6 +48,8 @@ def in_html(document: Document, as_picture: Callable[[Tag, Document], str] | Non
         if parts := paper.parts(table, PRINTED):
             title = element("figcaption", table.caption.get_text()) if table.caption else ""
             scrolling.insert_after(element("div", title, *parts, class_="printed"))
+    for block in with_long_runs(tree):
+        block["data-ragged"] = ""
     for figure in tree.select("figure.figure"):
         figure.select("img")[0]["alt"] = figure.select("figcaption")[0].get_text()
     for span in tree.find_all("span", class_="tex"):

@@ -13,7 +13,7 @@ from bp_lab.errors import LabError
 from bp_lab.language import _
 from bp_lab.report.document import fonts, pandoc
 from bp_lab.report.document.assembly import Document
-from bp_lab.report.document.markup import element, place_of
+from bp_lab.report.document.markup import element, place_of, with_long_runs
 from bp_lab.report.document.maths.typst import row
 from bp_lab.report.document.styles import style_of
 from bp_lab.report.formats.paper import on_paper
@@ -112,6 +112,8 @@ def places(tree: Tag, document: Document) -> None:
         surround(span, "#colbreak(weak: true);", "")
     for paragraph in tree.select("p.reference"):
         paragraph.wrap(element("div", data_before=HANGING, data_after="]"))
+    for block in with_long_runs(tree):
+        block.wrap(typeset("ragged"))
 
 
 def colours(tree: Tag, document: Document) -> None:

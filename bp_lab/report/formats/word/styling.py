@@ -3,11 +3,13 @@
 from typing import Any
 
 from docx.enum.table import WD_TABLE_ALIGNMENT
+from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Cm, Pt, RGBColor
 
 from bp_lab.report.document.cover import Cover
+from bp_lab.report.document.markup import LONG_RUN
 from bp_lab.report.document.maths.tex import CLOSE, OPEN
 from bp_lab.report.formats.paper import WRAP
 
@@ -29,6 +31,10 @@ def restyle_all(document: Any, language: str, cover: Cover | None, width: int) -
     for paragraph in body.xpath("w:p[.//w:drawing or .//w:br]"):
         if paragraph.style in ("BodyText", "FirstParagraph"):  # a short line would be stretched
             paragraph.style = "Compact"
+    for paragraph in body.xpath("w:p"):
+        words = "".join(paragraph.xpath(".//w:t/text()"))
+        if paragraph.style in ("BodyText", "FirstParagraph") and LONG_RUN.search(words):
+            paragraph.get_or_add_pPr().jc_val = WD_ALIGN_PARAGRAPH.LEFT
     for picture in body.xpath(".//wp:inline"):
         picture.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice moves it to the right
     colour_text(document)
