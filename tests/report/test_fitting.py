@@ -22,7 +22,7 @@ from bp_lab.report.formats.paper import WRAP, wrapped
 
 WORDS = [f"rate_{n}=1e-0{n % 9}," for n in range(30)]
 CODE = f"```python\nif x:\n        {' '.join(WORDS)}\n```"
-LONG_NAMES = "number_of_units_in_each_of_the_layers=12, " * 5
+LONG_NAMES = "number_of_units_in_each_of_the_hidden_layers_of_the_network=12, a=1, b=2, " * 5
 NESTED = "- item\n\n" + re.sub("(?m)^", "  ", CODE)
 # The lines of text that the browser has made of the last listing, each with its left edge.
 LINES = """() => {

@@ -48,8 +48,8 @@ def in_html(document: Document, as_picture: Callable[[Tag, Document], str] | Non
         if parts := paper.parts(table, PRINTED):
             title = element("figcaption", table.caption.get_text()) if table.caption else ""
             scrolling.insert_after(element("div", title, *parts, class_="printed"))
-    for block in with_long_runs(tree):
-        block["data-ragged"] = ""
+    for text in with_long_runs(tree):
+        text["data-ragged"] = ""
     for figure in tree.select("figure.figure"):
         figure.select("img")[0]["alt"] = figure.select("figcaption")[0].get_text()
     for span in tree.find_all("span", class_="tex"):
@@ -92,7 +92,7 @@ def listing(code: str, language: str) -> str:
         for part in re.findall(r"\s+|\S+", text)
     ]
     html = pygments.format(tokens, HtmlFormatter(nowrap=True))
-    html = html.replace("\0", "<i></i>")
+    html = html.replace("\0", "<span></span>")
     return re.sub(
         r"( *).*\n", lambda m: f'<span style="--indent:{len(m[1])}ch">{m[0]}</span>', html
     )
