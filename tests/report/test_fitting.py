@@ -8,6 +8,7 @@ import docx
 import pandas as pd
 import pytest
 from conftest import exported, launch, needs_browser, pdf_text
+from docx.enum.text import WD_ALIGN_PARAGRAPH
 from nbformat.v4 import new_markdown_cell, new_notebook
 from PIL import Image
 from playwright.sync_api import sync_playwright
@@ -21,6 +22,7 @@ from bp_lab.report.formats.paper import WRAP, wrapped
 
 WORDS = [f"rate_{n}=1e-0{n % 9}," for n in range(30)]
 CODE = f"```python\nif x:\n        {' '.join(WORDS)}\n```"
+LONG_NAMES = "number_of_units_in_each_of_the_hidden_layers_of_the_network=12, a=1, b=2, " * 5
 NESTED = "- item\n\n" + re.sub("(?m)^", "  ", CODE)
 # The lines of text that the browser has made of the last listing, each with its left edge.
 LINES = """() => {
@@ -154,3 +156,62 @@ def test_references_hang_in_every_format(tmp_path, heading):
     lines = PdfReader("report.pdf").pages[0].extract_text(extraction_mode="layout").splitlines()
     left = {line.split()[0]: len(line) - len(line.lstrip()) for line in lines if line.strip()}
     assert left["Author"] == left["text"] < left["word"]
+
+
+def test_a_tables_foot_is_printed_once_and_its_head_on_each_page(tmp_path):
+    rows = "<tr><td>run</td></tr>" * 70
+    head, foot = "<thead><tr><th>Error</th></tr></thead>", "<tfoot><tr><td>Mean</td></tr></tfoot>"
+    exported(tmp_path, f"<table>{head}<tbody>{rows}</tbody>{foot}</table>")
+    text = pdf_text(tmp_path / "report.pdf")
+    assert text.count("Error") == 2
+    assert text.count("Mean") == 1
+
+
+@needs_browser
+def test_a_printed_page_holds_the_whole_of_a_tall_picture(browse, tmp_path):
+    Image.new("RGB", (1080, 4000)).save(tmp_path / "phone.png")
+    browse("![](phone.png)").pdf(path=tmp_path / "printed.pdf", format="A4")
+    assert len(PdfReader(tmp_path / "printed.pdf").pages) == 1
+
+
+@needs_browser
+@pytest.mark.parametrize(("media", "window"), [("screen", 360), ("print", 700)])
+def test_a_long_formula_in_a_line_does_not_widen_the_page(browse, media, window):
+    formula = "$" + "a_i+" * 40 + "b$"
+    page = browse(f"So {formula} holds.", f"- {formula}")
+    page.emulate_media(media=media)
+    page.set_viewport_size({"width": window, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= window
+
+
+@needs_browser
+def test_code_can_be_searched_for_and_copied(browse):
+    line = "def backward(net, rate=1e-5): return a < b"
+    page = browse(f"```python\n{line}\n```")
+    assert page.evaluate("line => find(line)", line)
+    assert page.evaluate("getSelection().toString()") == line
+
+
+@pytest.mark.parametrize("marker", ["", "- "])
+def test_long_names_do_not_stretch_the_lines_of_the_pdf(tmp_path, marker):
+    exported(tmp_path, marker + LONG_NAMES)
+    gaps = []
+
+    def visit(operator, operands, _matrix, _text):
+        if operator == b"TJ":
+            gaps.extend(gap for gap in operands[0] if isinstance(gap, int | float))
+
+    PdfReader(tmp_path / "report.pdf").pages[0].extract_text(visitor_operand_before=visit)
+    assert min(gaps, default=0) > -500
+
+
+@needs_browser
+def test_only_a_paragraph_with_long_names_is_ragged_in_word_and_in_a_browser(browse, tmp_path):
+    page = browse(LONG_NAMES, "Plain words.")
+    page.evaluate("document.documentElement.lang = 'zh-Hans'")
+    sides = page.locator("main p").evaluate_all(
+        "all => all.map(p => getComputedStyle(p).textAlign)"
+    )
+    assert sides == ["start", "justify"]
+    ragged, plain = docx.Document(tmp_path / "report.docx").paragraphs[1:]
+    assert (ragged.alignment, plain.alignment) == (WD_ALIGN_PARAGRAPH.LEFT, None)

@@ -41,6 +41,7 @@
   align(center, block(inset: (x: 1.2em), align(left, body)))
 }
 #let unindented(body) = { set par(first-line-indent: 0pt); body }
+#let ragged(body) = { set par(justify: false); body }
 #let centred(body) = align(center, unindented(body))
 #let lab-picture(picture) = block(width: 100%, breakable: false, above: 1.3em, below: 1.4em, centred(picture))
 // A figure stays with its text, unless it is so tall that it could leave a page half empty.
@@ -64,6 +65,7 @@
 // Three-line tables. One that is a little too wide, or has too many columns to wrap, is scaled down.
 #set table(stroke: none, inset: (x: 6pt, y: 2.9pt))
 #set table.hline(stroke: 0.4pt)
+#set table.footer(repeat: false)
 #show table.cell.where(y: 0): set text(font: emphatic, weight: "bold")
 #let fitted(it) = layout(room => {
   let ruled(breakable) = block(stroke: (y: 0.9pt), inset: (y: 1.5pt), breakable: breakable, it)
