@@ -15,7 +15,7 @@ from bp_lab.show import theme
 from bp_lab.show.playground import Playground
 
 BP_LAB = [sys.executable, "-m", "bp_lab"]
-REQUIRED = "chapters = [0, 1, 2, 3, 4, 5, 9]"
+REQUIRED = 'chapters = "assignment"'
 OWN_CODE = {
     "… as an exercise, with the supplied core": {},
     "… with a textbook's `np.dot`, `np.mean` and squares": {
@@ -42,7 +42,7 @@ def add_cell(root, cell):
 
 def builds(root):
     seconds, output, peak = command([*BP_LAB, "report"], root)
-    yield ["`bp-lab report`: every chapter and format", f"{seconds:.1f}", f"{peak:.0f}"]
+    yield ["`bp-lab report`: the assignment, in every format", f"{seconds:.1f}", f"{peak:.0f}"]
     for chapter, seconds in sorted(re.findall(r"\] (\w+) \((.*) s\)", output)):
         yield [f"… notebook {chapter}, two at a time", seconds, ""]
     add_cell(root, nbformat.v4.new_markdown_cell("One more sentence."))
@@ -52,9 +52,9 @@ def builds(root):
     made_up(5_000).to_csv(root / "table.csv", index=False)
     large = f'{REQUIRED}\ndata = "table.csv"'
     for text, label in [
-        ('language = "zh"', "In Chinese"),
-        ("quick = true", "With `--quick`"),
-        (REQUIRED, "The required chapters"),
+        ("chapters = []", "With `--full`"),
+        (f'{REQUIRED}\nlanguage = "zh"', "The assignment in Chinese"),
+        (f"{REQUIRED}\nquick = true", "… with `--quick`"),
         (f"{REQUIRED}\nbatch_size = 1", "… with `batch_size = 1`"),
         (large, "… on 5,000 rows of 20 features"),
     ]:

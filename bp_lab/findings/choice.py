@@ -36,14 +36,18 @@ def choice(tried: Study, final: Study) -> Finding:
     if not rules.beats_guessing(tried, best[0].test):
         return tell("no_choice")
 
-    is_close = abs(chosen.wrong - baseline.wrong) <= rules.FEW + 1e-9
+    gap = abs(chosen.wrong - baseline.wrong)
+    one_more = best[0].test + 100 / len(tried.data.y) + 1e-6
+    near = sum(arm.test <= one_more for arm in arms(tried)) - 1
     told = chosen.tell(
         "choice",
         tried=len(arms(tried)),
         ties=len(best) > 1 and len(best),
         held_out=best[0].test,
         baseline=baseline,
-        close=is_close,
+        near=near > 1 and near,
+        gap=gap,
+        close=gap <= 1 + 1e-9,
         shorter=chosen["epochs"] < baseline["epochs"],
     )
     return rules.caveats(final, told, "epochs")

@@ -89,6 +89,7 @@ def momenta(study: Study) -> Finding:
             last=family[-1],
             fastest=len(fastest) < len(family) and fastest,
             epochs=min(medians.values(), default=0),
+            worsens=falls and family[-1].wrong - family[0].wrong >= 1,
             overshoots=medians and family[-1]["momentum"] not in fastest,
         )
     return rules.caveats(study, told)

@@ -84,6 +84,7 @@ def valley(family: list[Arm]) -> Finding:
     fastest = rules.lowest(medians, 0)
     are_equal = len({f"{arm.train:.2f}" for arm in best}) == 1
     are_neighbours = best == family[family.index(low) :][: len(best)]
+    low_loss, high_loss = low.runs.final_loss.mean(), high.runs.final_loss.mean()
     one_sample = 100 / len(low.study.split.test)
     return tell(
         "rates",
@@ -97,7 +98,9 @@ def valley(family: list[Arm]) -> Finding:
         worsens=high.test - low.test >= one_sample,
         low=low,
         high=high,
-        closer=high.runs.final_loss.mean() < low.runs.final_loss.mean(),
+        low_loss=low_loss,
+        high_loss=high_loss,
+        closer=high_loss < 0.9 * low_loss,
         rates=len(fastest) < len(medians) and fastest,
         epochs=min(medians.values(), default=0),
     )

@@ -112,7 +112,9 @@ def inside(files: Files, folder: str) -> Files:
 def found_in(files: Files, above: str, level: int) -> Iterator[Upload]:
     loose = {name: files[name] for name in sorted(files) if not LITTER.search(name)}
     for folder in lab_folders(loose):
-        parts = {name: file for name, file in inside(loose, folder).items() if is_of_a_lab(name)}
+        within = inside(loose, folder)
+        named = quoted_in(within.get("lab.toml"))
+        parts = {name: own for name, own in within.items() if is_of_a_lab(name) or name in named}
         if "lab.toml" in parts:  # unless it lay inside another lab
             yield bundled(above + folder, parts)
             loose = {name: loose[name] for name in loose.keys() - {folder + n for n in parts}}
@@ -132,6 +134,14 @@ def lab_folders(files: Files) -> list[str]:
     settings = [name for name in files if posixpath.basename(name) == "lab.toml"]
     folders = [name.removesuffix("lab.toml") for name in settings]
     return sorted((place for place in folders if inside(files, f"{place}notebooks/")), key=len)
+
+
+def quoted_in(settings: File | None) -> list[str]:
+    """Among these are the files that the lab uses, such as the school's form."""
+    try:
+        return re.findall(r"""["'](?:\./)?(.+?)["']""", settings.text()) if settings else []
+    except Exception:  # it is named when the lab is read
+        return []
 
 
 def is_of_a_lab(name: str) -> bool:

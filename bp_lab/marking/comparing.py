@@ -46,6 +46,7 @@ class Statement(NamedTuple):
     place: str
     rows: list[Line]
     is_printed: bool  # rounded, and with a mean and its SD in one cell
+    has_our_head: bool = True
 
 
 def differences(lab: Lab, handout: Handout, rerun: Rerun) -> tuple[list[Difference], int]:
@@ -77,7 +78,8 @@ def stated(lab: Lab, key: str, table: Table, in_word: list[list[Line]]) -> Itera
     file = f"tables/{key}.csv"
     if file in lab.files:
         with lab.reading(file):
-            yield Statement(file, from_csv(lab.files[file].text()).rows, is_printed=False)
+            grid = from_csv(lab.files[file].text())
+            yield Statement(file, grid.rows, False, grid.head == from_csv(table.csv).head)
 
     for name, notebook in lab.notebooks.items():
         for output in (output for cell in code_cells(notebook) for output in cell.outputs):
@@ -86,13 +88,15 @@ def stated(lab: Lab, key: str, table: Table, in_word: list[list[Line]]) -> Itera
                     if own == key:
                         yield Statement(name, from_html(data.get("text/html", "")).rows, True)
 
-    # Word's tables have no keys, so they are known by their heads.
-    head = head_rows(table.html)
-    alike = [rows[len(head) :] for rows in in_word if texts(rows[: len(head)]) == texts(head)]
-    if alike:
-        right = from_html(table.html).rows
-        nearest = max(alike, key=lambda rows: sum(map(is_same_line, rows, right)))
-        yield Statement("report.docx", nearest, is_printed=True)
+    # Word's tables have no keys, so they are known by their heads, or else by their rows' names.
+    head, right = head_rows(table.html), from_html(table.html).rows
+    alike = [rows for rows in in_word if texts(rows[: len(head)]) == texts(head)]
+    row_names = [row[:1] for row in right]
+    renamed = [rows for rows in in_word if [row[:1] for row in rows[len(head) :]] == row_names]
+    bodies = [rows[len(head) :] for rows in alike or renamed]
+    if bodies:
+        nearest = max(bodies, key=lambda rows: sum(map(is_same_line, rows, right)))
+        yield Statement("report.docx", nearest, is_printed=True, has_our_head=bool(alike))
 
 
 def first_difference(key: str, statement: Statement, table: Table, nudged: Iterator[Table]) -> str:
@@ -102,7 +106,7 @@ def first_difference(key: str, statement: Statement, table: Table, nudged: Itera
         return from_html(of.html) if statement.is_printed else from_csv(of.csv)
 
     head, right = grid(table)
-    if list(map(len, statement.rows)) != list(map(len, right)):
+    if not statement.has_our_head or list(map(len, statement.rows)) != list(map(len, right)):
         told = _("The table {} has other rows or columns than the handout's, in {}.")
         return told.format(key, statement.place)
 

@@ -62,7 +62,7 @@ def gathered(ledger: Ledger, works: Works, book: Workbook) -> dict[int, Entry]:
 
 def owner_of(row: Row, ledger: Ledger, book: Workbook) -> Row | None:
     """The row that the teacher has named under "Belongs to". A new number gets a new row."""
-    typed = book.owner_typed(row)
+    typed = row.belongs_to = book.owner_typed(row)
     if typed.startswith("#"):
         return next((other for other in ledger.rows if other.label == typed), None)
 
@@ -181,7 +181,8 @@ def why_in_doubt(doubt: Entry, candidates: list[Entry]) -> str:
 
 
 def flag_identities(entries: list[Entry]) -> None:
-    students = [entry for entry in entries if not entry.row.is_doubt]
+    in_use = [entry for entry in entries if entry.hand_ins or not entry.row.belongs_to]
+    students = [entry for entry in in_use if not entry.row.is_doubt]
     has_roster = any(entry.row.on_roster for entry in students)
     # Some platforms list their own ids, and not the students' numbers.
     numbers_count = any(is_same_number(own.row.number, own.work.number) for own in students)
@@ -196,6 +197,8 @@ def flag_identities(entries: list[Entry]) -> None:
         unsure = [o.title for o in namesakes if not (o.row.on_roster and row.on_roster)]
         if unsure:
             entry.flags.append(_("The name is also that of {}.").format(listed(unsure)))
+        if (same_number or unsure) and entry.hand_ins and not row.on_roster:
+            entry.flags.append(_('If that is this student, type their label under "Belongs to".'))
         if has_roster and entry.hand_ins and not row.on_roster:
             entry.flags.append(_("They are not on the roster."))
 
@@ -219,11 +222,17 @@ def flag_twins(entries: list[Entry]) -> None:
             twins = [
                 twin.path
                 for other, twin in uploads[marked.digest]
-                if twin is not marked and (other is not entry or twin.arrival == marked.arrival)
+                if other is not entry or is_second_upload(twin, marked)
             ]
             if twins:
                 told = _("The very same work was also handed in as {}.")
                 entry.flags.append(told.format(listed(twins, MOST_NAMED)))
+
+
+def is_second_upload(a: HandIn, b: HandIn) -> bool:
+    """Not if one is only the other, unpacked beside it."""
+    first, second = sorted(own.path.replace(".zip", "") + "/" for own in (a, b))
+    return a.arrival == b.arrival and not second.startswith(first)
 
 
 def flag_seeds(entries: list[Entry], handout: Handout) -> None:

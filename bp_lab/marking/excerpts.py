@@ -107,10 +107,12 @@ def mark_answers(notebook: NotebookNode, questions: list[Question]) -> list[tupl
     notebook.cells = list(answers.apart(notebook.cells))
 
     typed = []
-    for asked, due in answers.groups(notebook.cells):
+    for asked, following in answers.groups(notebook.cells):
+        question = recognised(asked, questions)
+        given = question.given if question else []
+        due = [cell for cell in following if cell.source.strip() not in given]
         if not answers.is_answered(due):
             continue
-        question = recognised(asked, questions)
         for cell in due if question else [asked, *due]:
             cell.answer_to = question.key if question else EXTRA
         if question:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nbformat import NotebookNode
@@ -32,6 +32,7 @@ class Question:
     key: str  # its cell's id
     text: str  # Markdown, as it was handed out
     about: list[str]  # such as "figure-curve"; if empty, all that its chapter shows
+    given: list[str] = field(default_factory=list)  # the teacher's own cells that follow it
 
     @property
     def wordings(self) -> list[str]:
@@ -84,11 +85,12 @@ class Handout:
 
 def questions_in(notebook: NotebookNode) -> list[Question]:
     questions = []
-    for cell, _due in answers.questions(notebook.cells):
+    for cell, due in answers.questions(notebook.cells):
         text = cell.source.strip()
         key = cell.get("id") or authorship.fingerprint(text)
         usual = ABOUT.get(key, []) if answers.our_question(cell) else []
-        questions.append(Question(key, text, about=LINK.findall(text) or usual))
+        given = [own.source.strip() for own in due]
+        questions.append(Question(key, text, LINK.findall(text) or usual, given))
     return questions
 
 

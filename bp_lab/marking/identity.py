@@ -9,14 +9,21 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from bp_lab.marking.ledger import HandIn, Ledger, Row
-from bp_lab.marking.names import is_same_name, is_same_number, named_in, spelling
+from bp_lab.marking.names import is_same_name, is_same_number, named_in, pieces, spelling
 from bp_lab.marking.work import Work
 
 Works = Mapping[str, Work]  # by the hand-in's digest
 
 
 def enrol(ledger: Ledger, roster: list[Row]) -> None:
-    """A row that has the number under another name stays that person's."""
+    """A row that has the number under another name stays that person's, until the teacher says."""
+    for row in ledger.rows:
+        if any(
+            is_same_number(row.number, own.number) or is_same_name(row.name, own.name)
+            for own in roster
+        ):
+            row.on_roster = False  # this roster may have corrected it
+
     for entry in roster:
         same = [row for row in ledger.rows if is_same_student(row, entry.number, entry.name)]
         row = same[0] if same else ledger.entered(entry)
@@ -26,7 +33,9 @@ def enrol(ledger: Ledger, roster: list[Row]) -> None:
 
 def is_same_student(row: Row, number: str, name: str) -> bool:
     both_nameless = not spelling(row.name) and not spelling(name)
-    same_name = both_nameless or is_same_name(row.name, name)
+    fewer, more = sorted((set(pieces(text)) for text in (row.name, name)), key=len)
+    lacks_middle_name = name.isascii() and len(fewer) > 1 and fewer <= more
+    same_name = both_nameless or lacks_middle_name or is_same_name(row.name, name)
     return not row.is_doubt and is_same_number(row.number, number) and same_name
 
 
@@ -118,7 +127,19 @@ class Witnesses:
             other = self.works[earlier.digest]
             if not (student.id and earlier.row == student.id and work.is_lab and other.is_lab):
                 continue
+            if self.may_be_a_namesakes(hand_in, student):
+                return False
             same_claim = spelling(work.name) == spelling(other.name)
             if not (same_claim or (hand_in.is_confirmed and earlier.is_confirmed)):
                 return False
         return True
+
+    def may_be_a_namesakes(self, hand_in: HandIn, student: Row) -> bool:
+        """Whether a namesake has handed in nothing, and only a number tells them apart."""
+        stated = {spelling(work.number) for work in self.works.values()}
+        assigned = {own.row for own in self.ledger.hand_ins}
+        return self.uploader(hand_in) != {student} and any(
+            is_same_name(other.name, student.name) and spelling(other.number) not in stated
+            for other in self.students
+            if other is not student and other.id not in assigned
+        )

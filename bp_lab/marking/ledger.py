@@ -38,6 +38,7 @@ class Row:
     is_doubt: bool = False
     candidates: list[int] = field(default_factory=list)  # of a doubt: the rows it might belong to
     earlier_paths: list[str] = field(default_factory=list)  # marked by a bp-lab that kept no copy
+    belongs_to: str = ""  # as the teacher typed it, in case they delete the row
     shown: str = ""  # the fingerprint of the work that the last page showed
     marks: dict[str, Mark] = field(default_factory=dict)  # by column
     written: dict[str, list[str]] = field(default_factory=dict)  # all we have put in each column
@@ -115,10 +116,11 @@ class Ledger:
     def take(self, upload: Upload, arrival: int) -> None:
         """Keep a copy of the upload, unless an earlier run has had it under the same name."""
         digest = hashlib.sha256(upload.content).hexdigest()
-        twins = [hand_in for hand_in in self.hand_ins if hand_in.digest == digest]
-        earlier = [twin for twin in twins if twin.arrival < arrival]
-        known = [twin for twin in earlier if is_same_place(twin.path, upload.path)]
-        if not known:
+        earlier = [own for own in self.hand_ins if own.arrival < arrival]
+        there = [own for own in earlier if is_same_place(own.path, upload.path)]
+        known = [own for own in there if own.digest == digest]
+        was_replaced = known and there[-1].digest != digest
+        if not known or (was_replaced and list(upload.saved) > there[-1].saved):
             copy = self.free_name(upload)
             known = [HandIn(upload.path, list(upload.saved), digest, copy, arrival, upload.fault)]
             self.hand_ins += known

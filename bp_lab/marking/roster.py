@@ -35,11 +35,12 @@ def read(path: Path) -> list[Row]:
     content = path.read_bytes()
     reader = read_workbook if content.startswith((XLS, XLSX)) else read_text
     lines = [dict(enumerate(cells)) for cells in reader(content, path.name, None).rows.values()]
-    number_column, name_columns = columns_of(lines, path.name)
+    number_columns, name_columns = columns_of(lines, path.name)
 
     entries = []
     for line in lines:
-        number = plain_number(line.get(number_column, ""))
+        numbers = (plain_number(line.get(column, "")) for column in number_columns)
+        number = next(filter(None, numbers), "")
         name = " ".join(" ".join(line.get(column, "") for column in name_columns).split())
         if STUDENT_NUMBER.fullmatch(number):
             others = [cell for column, cell in line.items() if column not in name_columns]
@@ -64,19 +65,19 @@ def shape_of(number: str) -> tuple[bool, ...]:
     return tuple(map(str.isdigit, number))
 
 
-def columns_of(lines: list[Line], file: str) -> tuple[int, list[int]]:
-    """The column of the numbers, and those of the names. A bare list has just the two."""
+def columns_of(lines: list[Line], file: str) -> tuple[list[int], list[int]]:
+    """The columns of numbers, the best first, and those of names. A bare list has just two."""
     for line in lines[:LINES_OF_TITLE]:
         numbers = headed(line, NUMBER_HEADINGS)
         if len(numbers) == 1:
-            return numbers[0], headed(line, NAME_HEADINGS)
+            return numbers + headed(line, NUMBER_HEADINGS[1:]), headed(line, NAME_HEADINGS)
         if numbers:
             break
     else:
         if all(len(line) <= 2 for line in lines):
             counts = [sum(map(has_number_in, lines, [column] * len(lines))) for column in (0, 1)]
             has_names = any(len(line) == 2 for line in lines)
-            return (1, [0]) if counts[1] > counts[0] else (0, [1] if has_names else [])
+            return ([1], [0]) if counts[1] > counts[0] else ([0], [1] if has_names else [])
     raise LabError("{} needs one column headed Student number, and one headed Name.", file)
 
 

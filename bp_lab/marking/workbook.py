@@ -162,6 +162,13 @@ class Workbook:
 
     def require_intact(self, row: Row, line: int) -> None:
         """If only some columns were sorted, nobody can tell whose marks a line holds."""
+        if self.text(OWNER, line).startswith("="):
+            raise LabError(
+                '{}, line {}: there is a formula under "Belongs to". If a script has moved the'
+                " columns, put back the last copy from backups/, and move them in a spreadsheet.",
+                FILE,
+                line,
+            )
         number = self.text(NUMBER, line)
         is_anothers = any(is_same_number(number, other.number) for other in self.ledger.rows)
         if row.number and is_anothers and not is_same_number(number, row.number):
@@ -179,7 +186,9 @@ class Workbook:
         return self.sheet.text(self.places[key], line)
 
     def owner_typed(self, row: Row) -> str:
-        return self.text(OWNER, self.lines[row.id]).strip() if row.id in self.lines else ""
+        if row.id not in self.lines:
+            return row.belongs_to
+        return self.text(OWNER, self.lines[row.id]).strip()
 
     def marks_typed(self, row: Row) -> dict[str, str]:
         """What stands in our columns for marks, and in the teacher's own, by their headings."""
@@ -203,7 +212,8 @@ class Workbook:
         for row in rows:
             if row.id not in self.lines:
                 line += 1
-                for key, text in (LABEL, row.label), (NUMBER, row.number), (NAME, row.name):
+                texts = {LABEL: row.label, NUMBER: row.number, NAME: row.name}
+                for key, text in (texts | {OWNER: row.belongs_to}).items():
                     self.sheet.set_text(self.places[key], line, text)
                 self.add_total(line)
                 self.lines[row.id] = line

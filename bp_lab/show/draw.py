@@ -87,7 +87,9 @@ def classes(ax: Axes, by_class: pd.DataFrame, classes: list[str]) -> None:
     for k, name in enumerate(classes):
         if name in by_class:
             style: dict[str, Any] = look(k) | {"linestyle": "-", "markevery": (0.03 * k, 0.15)}
-            ax.plot(by_class.index, by_class[name], linewidth=0.8, ms=3.5, mew=0, **style)
+            ax.plot(
+                by_class.index, by_class[name], linewidth=0.7, ms=3.5, mew=0, alpha=0.8, **style
+            )
     class_legend(ax, classes, extra={})
 
 

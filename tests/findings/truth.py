@@ -134,7 +134,7 @@ def rules(tables, names):
         ).all(),
         rf"rates up to {N} were too small": lambda rate: fail(rates.loc[: float(rate)]),
         rf"rates from {N} were too large": lambda rate: fail(rates.loc[float(rate) :]),
-        r"The useful rates, (.+?), have failures on both": lambda text: (
+        r"The best rates, (.+?), lie between": lambda text: (
             is_best(text, rates) and fail(rates.iloc[[0, -1]])
         ),
         rf"however, rose from {N}% at η = {N} to {N}% at η = {N}": lambda a, low, b, high: (
@@ -163,19 +163,27 @@ def rules(tables, names):
         r"improvement is not special": lambda: (
             splits[["Momentum", "Matched rate"]].max() < splits["Plain descent"]
         ),
-        r"A linear classifier (?:beats|did better)": lambda: linear < splits["Momentum"],
-        r"The network beats a linear": lambda: linear > splits["Momentum"],
+        r"classes, beats the network|linear classifier did better": lambda: (
+            linear < splits["Momentum"]
+        ),
+        r"the network beats a linear": lambda: linear > splits["Momentum"],
         r"best rates were (.+?) with no momentum and (.+?) with": lambda without, with_it: (
             is_best(without, plain) and is_best(with_it, heavy)
+        ),
+        rf"still trains well at a matched rate of {N}": lambda matched: (
+            heavy.train.loc[: float(matched) * (1 - names["momentum"]) * 1.01].iloc[-1]
+            <= heavy.train.min() + 1.011
+            and (plain.train.loc[float(matched) * 0.99 :] > plain.train.min() + 1).all()
         ),
         r"moves the good range towards smaller": shifted,
         r"The SD is larger with new splits": lambda: spreads["New splits"] > spreads["Same split"],
         rf"at epoch {N} the network had only {N}% of (.+?) right, but at least {N}%": lags,
         r"so the fit was unfinished": lambda: by_class.iloc[-1].min() < 100,
         rf"That gives η = {N}, α = {N} and {N} epoch": lambda rate, alpha, epochs: (
-            round(held_out.loc[f"{alpha}, {epochs}", rate], 1) == held_out.min(axis=None).round(1)
+            round(held_out.loc[f"α = {alpha}, {epochs}", rate], 1)
+            == held_out.min(axis=None).round(1)
         ),
-        r"by two test samples at most": lambda: np.ptp(final.to_numpy()) <= 2.001 * one_sample,
+        r"too little to rank them": lambda: np.ptp(final.to_numpy()) <= 1.001 * one_sample,
         rf"{N} \(95% interval {N} to {N}\)": lambda *said: (
             numbers(said[1]) <= numbers(said[0]) <= numbers(said[2])
         ),

@@ -50,8 +50,9 @@ def answered(files, text, *more):
 
 def with_other_rates(root):
     notebook = nbformat.read(root / RATES, 4)
-    cell = next(cell for cell in notebook.cells if "rates = " in cell.source)
-    cell.source = re.sub(r"(?m)^rates = .*", "rates = [0.02, 0.7, 4]", cell.source)
+    cell = next(cell for cell in notebook.cells if "s.rates" in cell.source)
+    cell.source = cell.source.replace("=s.rates", "=[0.02, 0.7, 4]")
+    notebook.cells.append(nbformat.v4.new_code_cell("print('This is no answer.')"))
     nbformat.write(notebook, root / RATES)
 
 
@@ -59,6 +60,14 @@ def with_forged_word(files):
     word = docx.Document(io.BytesIO(files["report.docx"]))
     runs = next(table for table in word.tables if table.rows[-1].cells[0].text == "Variance")
     runs.rows[2].cells[4].text = "77.00"
+    word.save(forged := io.BytesIO())
+    return files | {"report.docx": forged.getvalue()}
+
+
+def with_renamed_head(files):
+    word = docx.Document(io.BytesIO(files["report.docx"]))
+    runs = next(table for table in word.tables if table.rows[-1].cells[0].text == "Variance")
+    runs.rows[1].cells[0].text = "Run no."
     word.save(forged := io.BytesIO())
     return files | {"report.docx": forged.getvalue()}
 
@@ -104,7 +113,7 @@ def uploads_from(real):
         ),
         "other.zip": zipped(student("20275", seed=20275, epochs=10**6, hidden=1000)),
         "20276.pdf": b"%PDF",
-        "line.zip": zipped(with_forged_rates(student("20278"))),
+        "line.zip": zipped(with_renamed_head(with_forged_rates(student("20278")))),
         "wordy.zip": zipped(with_own_chapter(wordy) | {"check.json": json.dumps(verdicts)}),
         "damaged.zip": zipped(damaged),
         "broken.zip": zipped(real)[:5000],
@@ -177,6 +186,7 @@ def test_the_flags(rows):
 
 def test_a_forged_table_of_the_teachers_own_stands_beside_the_changed_lines(rows, page):
     assert "rates differs in tables/rates.csv" in rows["20278"]["Flags"]
+    assert "ten-runs has other rows or columns" in rows["20278"]["Flags"]
     assert part(page, "student", rows["20278"]).pre.get_text() == "+ harmless = 1"
     assert "+ hidden = 1000" in part(page, "student", rows["20275"]).pre.get_text()
 

@@ -85,3 +85,8 @@ def test_more_zips_than_may_be_open(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
     assert faults == [""] * 300
+
+
+def test_the_schools_form_is_part_of_the_lab(found):
+    lab = LAB | {"lab.toml": 'template = "form.docx"', "form.docx": ""}
+    assert paths(found(zipped(lab))) == ["a.zip"]

@@ -36,3 +36,8 @@ def test_a_roster_in_doubt_is_refused(tmp_path, text):
 def test_a_student_may_lack_a_name(tmp_path):
     (tmp_path / "r.csv").write_text("id,name\n20271,Ann\n20272,\nPage 1,\n", "utf-8")
     assert [student.number for student in roster.read(tmp_path / "r.csv")] == ["20271", "20272"]
+
+
+def test_the_platforms_id_stands_in_for_a_missing_number(tmp_path):
+    (tmp_path / "r.csv").write_text("Student,ID,SIS User ID\nAnn,551,20271\nBo,552,\n", "utf-8")
+    assert [student.number for student in roster.read(tmp_path / "r.csv")] == ["20271", "552"]

@@ -1,5 +1,6 @@
 """Whose each hand-in is, and what becomes of the workbook. No results are recomputed here."""
 
+import io
 import random
 import zipfile
 from pathlib import Path
@@ -137,7 +138,51 @@ def test_namesakes_are_two_students(teacher):
     assert files(rows) == {"20271": "a.zip", "20275": "b.zip"}
 
 
+def test_a_second_lab_with_one_number_may_be_a_missing_namesakes(teacher):
+    uploads = {"王伟_501_/r.zip": WANG, "王伟_502_/r.zip": tiny_lab("20271", "王伟", "other")}
+    rows = teacher.mark(uploads, ROSTER + "20275,王伟")
+    assert files(rows) == {"20271": "王伟_501_/r.zip", "#5": "王伟_502_/r.zip"}
+    assert "Row #5 may be theirs" in rows["20275"]["Flags"]
+
+
+@pytest.mark.parametrize("wrong", ["20273,Ann Lie", "20237,Ann Lee"])
+def test_a_corrected_roster_is_flagged_until_the_rows_are_joined(teacher, wrong):
+    old = wrong.partition(",")[0]
+    teacher.mark({f"{old}.zip": tiny_lab()}, wrong)
+    first, second = teacher.mark({}, "20273,Ann Lee").values()
+    assert "Belongs to" in first["Flags"] and "is also that of" in second["Flags"]
+    teacher.type(old, "Belongs to", "#2")
+    first, second = teacher.mark({}).values()
+    assert second["File"] == f"{old}.zip" and "also" not in f"{first} {second}"
+
+
+def test_a_middle_name_on_the_roster_makes_no_second_row(teacher):
+    teacher.mark({"a.zip": ANN})
+    assert list(teacher.mark({}, "20273,Ann Mary Lee")) == ["20273"]
+
+
+def test_a_decision_outlives_its_row(teacher):
+    teacher.mark({"who.pdf": b"%PDF"}, ROSTER)
+    teacher.type("#4", "Belongs to", 20272)
+    teacher.mark({})
+    teacher.edit(lambda sheet: sheet.delete_rows(5))
+    assert files(teacher.mark({})) == files(teacher.mark({})) == {"20272": "who.pdf"}
+
+
+def test_a_zip_beside_its_unpacked_copy_is_no_twin(teacher):
+    with zipfile.ZipFile(io.BytesIO(WANG)) as lab:
+        unpacked = {f"x/r/{name}": lab.read(name) for name in lab.namelist()}
+    assert not teacher.mark({"x/r.zip": WANG} | unpacked)["20271"]["Flags"]
+
+
 # ---- Running again ----
+
+
+def test_going_back_to_an_earlier_attempt_counts(teacher):
+    for attempt in WANG, tiny_lab("20271", "王伟", "second"), WANG:
+        teacher.mark({"a.zip": attempt})
+    marked = teacher.marked.entries[0].hand_ins
+    assert marked[0].digest == marked[-1].digest
 
 
 def test_late_work_alone_only_adds(teacher):
@@ -213,6 +258,7 @@ def swap_numbers(sheet):
         (lambda sheet: sheet.merge_cells("A2:A3"), "A2:A3 are merged"),
         (swap_numbers, "Undo the sorting"),
         (lambda sheet: sheet.cell(5, 1, "#99"), "ledger.json lacks"),
+        (lambda sheet: sheet.insert_cols(4), "moved the columns"),
     ],
 )
 def test_a_workbook_in_doubt_is_left_alone(teacher, change, message):
