@@ -110,7 +110,7 @@ def paper_claims(thresholds: Study, units: Study, rates: Study, sizes: Study) ->
             text=_("Far slower without {}").format(free.beside(static))
         )
         alone = twin(static, arms(rates), schedule="dynamic")
-        if alone not in (None, free):
+        if alone and alone.differences(free):
             text = _("Far slower without the schedule alone")
             yield slower(static, alone, FAR_FASTER)._replace(text=text)
         yield better(free, static)._replace(text=_("More accurate with the paper's dynamic rule"))

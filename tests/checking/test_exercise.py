@@ -159,8 +159,8 @@ def test_a_finished_exercise_with_the_teachers_settings(tmp_path):
         "the loss fell steadily",
     ]
     assert [part for part in there if squeezed(part) not in text] == []
-    assert squeezed("itself? Not answered.") in word_text(tmp_path / "exported/report.docx")
-    assert squeezed("each happen? Answer: Mine is ragged.") in word_text(
+    assert squeezed("the others? Not answered.") in word_text(tmp_path / "exported/report.docx")
+    assert squeezed("their heights. Answer: Mine is ragged.") in word_text(
         tmp_path / "exported/report.docx"
     )
     absent = (

@@ -4,7 +4,16 @@ import pytest
 from made_up import NEVER, study, text
 
 import bp_lab as lab
-from bp_lab.findings import claims, generalisation, momentum, preparation, rates, runs, training
+from bp_lab.findings import (
+    choice,
+    claims,
+    generalisation,
+    momentum,
+    preparation,
+    rates,
+    runs,
+    training,
+)
 
 PLAIN = {"method": "A", "arrives": [400, 800]}
 HEAVY = {"method": "B", "momentum": 0.8, "arrives": [100, 200]}
@@ -38,12 +47,18 @@ def test_rates_in_any_order_give_the_valley_between_their_ends():
     assert "rates up to 0.01 were too small and rates from 10 were too large" in text(found)
     assert "was 0.00% to 0.50%. The test error there was 4.00%" in text(found)
     assert "quickest at η = 1, with a median of 9 epochs" in text(found)
-    assert text(found, "conclusion").startswith("**The learning rate.** As the rate grows")
+    assert text(found, "conclusion").startswith("**The learning rate.** The best rates")
 
 
-def test_a_rate_that_does_worse_than_a_smaller_one_is_not_called_too_small():
-    arms = ({"rate": rate, "train": error} for rate, error in [(1, 16), (2, 25), (3, 8)])
-    assert "rates up to 1 were too small." in text(rates.rates(study(*arms)))
+@pytest.mark.parametrize(("rising", "limit"), [(True, 1), (False, 2)])
+def test_a_rate_is_too_small_only_if_its_loss_falls_steadily(rising, limit):
+    arms = {"rate": 1, "train": 16}, {"rate": 2, "train": 25, "rising": rising}, {"rate": 3}
+    assert f"rates up to {limit} were too small." in text(rates.rates(study(*arms)))
+
+
+def test_a_rate_at_which_most_runs_arrive_is_not_too_large():
+    one_bad = {"rate": 3, "arrives": [9] * 9 + [NEVER], "train": [0] * 9 + [66]}
+    assert "too large" not in text(rates.rates(study({"rate": 1, "arrives": 20}, one_bad)))
 
 
 def test_one_rate_still_gives_a_conclusion():
@@ -54,7 +69,7 @@ def test_one_rate_still_gives_a_conclusion():
 @pytest.mark.parametrize(("test", "hinted"), [(7, True), (4.5, False)])
 def test_good_rates_that_test_worse_are_pointed_out(test, hinted):
     arms = {"rate": 1, "arrives": 300}, {"rate": 10, "arrives": 30, "test": test}
-    assert ("hints at overfitting" in text(rates.rates(study(*arms)))) == hinted
+    assert ("however, rose from 4.00%" in text(rates.rates(study(*arms)))) == hinted
 
 
 @pytest.mark.parametrize(
@@ -87,11 +102,12 @@ def test_the_control_is_known_by_its_rate_and_not_by_its_name():
         found
     )
     assert "matched rate of 2.5, plain descent took 75 epochs" in text(found)
-    assert "At α = 0.8, training was about 4 times as fast. Plain descent matched" in text(
-        found, "conclusion"
-    )
+    assert "speed-up was 4.00" in text(found) and "matched rate" in text(found, "abstract")
+    assert "at least as quick" in text(found, "conclusion")
+    a_little_slower = momentum.momentum(study(PLAIN, HEAVY, matched | {"arrives": [104, 208]}))
+    assert "as quick" not in text(a_little_slower, "conclusion")
     slower = momentum.momentum(study(PLAIN, HEAVY, matched | {"arrives": 900}))
-    assert "does not explain all" in text(slower) and "matched" not in text(slower, "conclusion")
+    assert "does not explain all" in text(slower) and "as quick" not in text(slower, "conclusion")
     unmatched = momentum.momentum(study(PLAIN, HEAVY, matched | {"rate": 5}))
     assert "cause is left open" in text(unmatched) and "comes from" not in text(unmatched)
 
@@ -99,10 +115,9 @@ def test_the_control_is_known_by_its_rate_and_not_by_its_name():
 def test_each_of_two_momenta_is_named_and_a_hair_is_no_gain():
     slight = {"method": "D", "momentum": 0.1, "arrives": [396, 792]}
     found = momentum.momentum(study(PLAIN, HEAVY, slight))
-    assert "α = 0.8" in text(
-        found, "conclusion"
-    ) and "0.1, training was little or no faster" in text(found, "conclusion")
-    assert text(found, "conclusion").count("times as fast") == 1
+    assert text(found, "conclusion").endswith(
+        "Momentum of 0.8 speeds training up. At α = 0.1, training was not clearly faster."
+    )
 
 
 def test_a_run_that_never_arrives_is_no_measurement():
@@ -144,7 +159,7 @@ def test_momentums_test_error_stands_beside_the_controls(errors, as_well):
     )
     found = momentum.momentum_on_splits(study(*arms, runs=30, resplit=True))
     assert f"matched rate had {np.mean(errors):.2f} ±" in text(found)
-    assert ("helps on average" in text(found, "conclusion")) == as_well
+    assert ("not special to momentum" in text(found)) == as_well
 
 
 def test_the_abstract_has_both_of_two_results_that_conflict():
@@ -323,8 +338,8 @@ def test_the_table_of_claims():
         "Slower with a threshold of 0.75 than with a threshold of 7.5": "supported",
         "More accurate with a threshold of 0.75 than with a threshold of 7.5": "contradicted†",
         "More accurate with sigmoid units than with tanh units": "not clear†",
-        "Far slower without the paper's dynamic rule": "not measured",
-        "More accurate with that rule": "not clear†",
+        "Far slower without the dynamic schedule": "not measured",
+        "More accurate with the paper's dynamic rule": "not clear†",
         "Only separable problems are solved": "contradicted",
     }
     assert "supported 1 of the 6 claims compared and contradicted 2" in text(found)
@@ -370,3 +385,20 @@ def test_a_run_that_ends_elsewhere_in_a_sweep_is_called_chaotic():
     assert "52.00% test error, against" in text(runs.rounding(here, there))
     assert text(runs.rounding(here, here)) == ""
     assert text(runs.rounding(here, study({"test": [52], "rate": 9}, runs=1))) == ""
+
+
+def test_a_deeper_network_that_also_trains_worse_is_called_undertrained():
+    def told(train):
+        deep = {"hidden": (10, 3), "train": train, "test": [7, 8]}
+        found = study({"hidden": 10, "train": 3}, deep, runs=30, resplit=True)
+        return text(generalisation.variants(found))
+
+    assert "undertrained" in told(12) and "undertrained" not in told(1)
+
+
+def test_the_choice_is_the_shortest_of_the_best_and_never_made_by_test_error():
+    candidates = [(3, 100, 2), (1, 100, 2), (0.1, 1000, 2), (0.3, 10, 9)]
+    arms = [{"rate": rate, "epochs": epochs, "test": error} for rate, epochs, error in candidates]
+    assert choice.choose(study(*arms, folds=5)) == {"rate": 1, "momentum": 0, "epochs": 100}
+    with pytest.raises(lab.LabError, match="with folds"):
+        choice.choose(study(*arms))

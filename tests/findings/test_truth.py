@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 import truth
 
@@ -30,3 +32,11 @@ def test_the_causes_are_those_of_the_reference():
 def test_on_other_data_and_settings_no_cause_is_borrowed():
     text, _tables, _names = truth.chapters(data="breast_cancer", loss="cross_entropy", runs=2)
     assert "lags behind" not in text and "died" not in text
+
+
+def test_an_exercise_leaves_the_causes_and_the_choice_to_the_student(monkeypatch):
+    monkeypatch.setattr(truth, "worded", partial(truth.worded, explain=False))
+    text, _tables, _names = truth.chapters(runs=4)
+    assert "lags behind" in text and "had *died*" in text
+    for why in "flat boundary,", "adds 1/6", "That gives", "ecommendation", "chose η":
+        assert why not in text

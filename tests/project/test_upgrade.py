@@ -90,7 +90,8 @@ def test_an_untouched_folder_becomes_a_new_one(tmp_path, edition):
     assert len(upgrade(root)) == 1
     fresh = starter.files(edition[1], len(edition) == 3)
     different = {name for name, text in fresh.items() if (root / name).read_text("utf-8") != text}
-    assert different <= {"lab.toml"} and (root / "lab.toml").read_text("utf-8")[:10] == "format = 2"
+    assert different <= {"lab.toml", "Makefile"}
+    assert (root / "lab.toml").read_text("utf-8")[:10] == "format = 2"
     before = snapshot(root)
     assert len(upgrade(root)) == 1 and snapshot(root) == before
 

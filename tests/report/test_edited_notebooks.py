@@ -11,12 +11,12 @@ from conftest import bp_lab, pdf_text, squeezed
 EDITS = {
     "03": [("runs=s.runs", "runs=7"), (r"folds=min\(5", "folds=min(3")],
     "04": [
-        (r"rates = \[.*", "rates = [0.9, 0.01, 0.05, 0.5, 0.1, 0.5]"),
-        (r"\[0.01, 3, 100\]", "[2]"),
+        ("rate=s.rates", "rate=[0.9, 0.01, 0.05, 0.5, 0.1, 0.5]"),
+        (r"lab.example_rates\(study\)", "[2]"),
     ],
     "05": [
         ('"momentum": momentum}', '"momentum": 0.5},\n"Mine": {"hidden": (5, 4)}'),
-        (r"rates = \[.*", "rates = [3]"),
+        ("rate=s.rates", "rate=[3]"),
     ],
     "06": [("/ 50", "/ 5, 2"), ('"Online": 1', '"Online": 1, "Pairs": 2'), ('"Baseline": {},', "")],
     "07": [

@@ -119,12 +119,28 @@ def test_a_chinese_lab_with_an_edited_core_and_chosen_chapters(tmp_path):
     assert pd.read_csv(table).iloc[:, 1].nunique() == 1  # no rate moves the frozen weights
 
 
-def test_the_required_chapters_take_19_pages_at_most(tmp_path):
-    root = new_lab(tmp_path / "lab", "chapters = [0, 1, 2, 3, 4, 5, 9]")
-    bp_lab("report", cwd=root)
-    text = pdf_text(root / "exported/report.pdf")
-    assert len(PdfReader(root / "exported/report.pdf").pages) <= 19
-    assert "interval" not in text and "Holm" not in text
+@pytest.mark.parametrize(("language", "appendix"), [("en", "7Appendix"), ("zh", "7附录")])
+def test_a_new_lab_has_the_assignment_on_twelve_full_pages(tmp_path, language, appendix):
+    bp_lab("init", ".", "--language", language, cwd=tmp_path)
+    output = bp_lab("report", cwd=tmp_path)
+    assert re.findall(r"(?m)^\[\d/(\d+)", output) == ["7"] * 7
+
+    pages = PdfReader(tmp_path / "exported/report.pdf").pages[2:]  # past the cover and the contents
+    last = next(n for n, page in enumerate(pages) if appendix in squeezed(page.extract_text()))
+    assert last <= 12 and max(map(empty_share, pages[:last])) < 0.2
+
+
+def empty_share(page):
+    """Of the text's height, under the last line."""
+    heights = []
+
+    def note(text, outer, inner, *_font):
+        if text.strip():
+            heights.append(inner[5] * outer[3] + outer[5])
+
+    page.extract_text(visitor_text=note)
+    bottom, height = 62, 714  # points
+    return (min(own for own in heights if own > bottom - 5) - bottom) / height
 
 
 def test_a_report_that_only_fits_a_function_speaks_of_no_classifier_run(tmp_path):

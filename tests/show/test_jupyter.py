@@ -91,7 +91,7 @@ def test_every_control_of_the_playground(open_notebook):
     changes(choosing("激活函数", "relu"), 'activation = "relu"')
     changes(choosing("输出", "softmax"), 'loss = "cross_entropy"')
     changes(choosing("损失", "squared"), 'output = "auto"')
-    changes(choosing("学习率策略", "adaptive"), "不会出现在报告中")
+    changes(choosing("学习率策略", "adaptive"), "报告中没有这次运行")
     changes(choosing("更新规则", "adam"), 'optimizer = "adam"')
 
     track = control("轮次").locator(".slider-container").bounding_box()
@@ -100,7 +100,7 @@ def test_every_control_of_the_playground(open_notebook):
     page.mouse.down()
     changes(lambda: page.mouse.move(track["x"] + 0.55 * track["width"], track["y"]), "epochs = 5")
     page.mouse.up()
-    changes(choosing("数据", "异或"), "不会出现在报告中")
+    changes(choosing("数据", "异或"), "报告中没有这次运行")
 
     page.keyboard.press("Control+s")
     expect(page.locator(".jp-mod-dirty")).to_have_count(0)

@@ -67,6 +67,18 @@ def test_a_run_that_the_report_does_not_print(chapters, values):
     assert "no place" in lines(start(f"epochs = 20\nchapters = {chapters}", **values))
 
 
+def test_the_reason_is_given():
+    assert "only at a constant rate" in lines(start(momentum=0.5, schedule="adaptive"))
+
+
+def test_each_data_set_keeps_its_controls():
+    ground = start(rate=0.2)
+    ground.controls["data"].value = "xor"
+    assert ground.controls["rate"].value == 2
+    ground.controls["data"].value = "lab"
+    assert "rate = 0.2\n" in lines(ground)
+
+
 @pytest.mark.parametrize("momentum", [0, 0.5, 0.9])
 def test_pasted_lines_give_the_same_run_again(momentum):
     first = start(momentum=momentum, rate=0.2, epoch=10)
