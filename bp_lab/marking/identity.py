@@ -136,10 +136,15 @@ class Witnesses:
 
     def may_be_a_namesakes(self, hand_in: HandIn, student: Row) -> bool:
         """Whether a namesake has handed in nothing, and only a number tells them apart."""
-        stated = {spelling(work.number) for work in self.works.values()}
-        assigned = {own.row for own in self.ledger.hand_ins}
-        return self.uploader(hand_in) != {student} and any(
-            is_same_name(other.name, student.name) and spelling(other.number) not in stated
-            for other in self.students
-            if other is not student and other.id not in assigned
-        )
+        if self.uploader(hand_in) == {student}:
+            return False
+
+        others = [other for other in self.students if other is not student]
+        namesakes = [other for other in others if is_same_name(other.name, student.name)]
+        return not all(map(self.has_handed_in, namesakes))
+
+    def has_handed_in(self, student: Row) -> bool:
+        if any(hand_in.row == student.id for hand_in in self.ledger.hand_ins):
+            return True
+        stated_numbers = {spelling(work.number) for work in self.works.values()}
+        return spelling(student.number) in stated_numbers

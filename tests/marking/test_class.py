@@ -56,18 +56,10 @@ def with_other_rates(root):
     nbformat.write(notebook, root / RATES)
 
 
-def with_forged_word(files):
+def with_word_cell(files, row, column, text):
     word = docx.Document(io.BytesIO(files["report.docx"]))
     runs = next(table for table in word.tables if table.rows[-1].cells[0].text == "Variance")
-    runs.rows[2].cells[4].text = "77.00"
-    word.save(forged := io.BytesIO())
-    return files | {"report.docx": forged.getvalue()}
-
-
-def with_renamed_head(files):
-    word = docx.Document(io.BytesIO(files["report.docx"]))
-    runs = next(table for table in word.tables if table.rows[-1].cells[0].text == "Variance")
-    runs.rows[1].cells[0].text = "Run no."
+    runs.rows[row].cells[column].text = text
     word.save(forged := io.BytesIO())
     return files | {"report.docx": forged.getvalue()}
 
@@ -107,13 +99,13 @@ def uploads_from(real):
         "一班/王喆/作业.zip": zipped(answered(real, LONG)),
         "一班/王喆/报告.pdf": real["report.pdf"],
         "copy.dat": zipped({"a/b.zip": zipped(copied)}),
-        "word.zip": zipped(with_forged_word(student("20273"))),
+        "word.zip": zipped(with_word_cell(student("20273"), 2, 4, "77.00")),
         "seed.zip": zipped(
             answered(student("20274", seed=20274), HOSTILE) | {"notebooks/plot.eps": EPS}
         ),
         "other.zip": zipped(student("20275", seed=20275, epochs=10**6, hidden=1000)),
         "20276.pdf": b"%PDF",
-        "line.zip": zipped(with_renamed_head(with_forged_rates(student("20278")))),
+        "line.zip": zipped(with_word_cell(with_forged_rates(student("20278")), 1, 0, "Run no.")),
         "wordy.zip": zipped(with_own_chapter(wordy) | {"check.json": json.dumps(verdicts)}),
         "damaged.zip": zipped(damaged),
         "broken.zip": zipped(real)[:5000],
